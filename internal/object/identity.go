@@ -1,0 +1,39 @@
+package object
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Both hashes are stored, so a change to either needs a migration.
+
+// Key identifies the record's object across versions. The hash is cryptographic
+// because anyone who can name a file chooses its input.
+func (r *Record) Key() (high, low int64) {
+	var scratch [256]byte
+	input := append(scratch[:0], r.Scope.Scheme...)
+	input = append(input, "://"...)
+	input = append(input, r.Scope.Bucket...)
+	input = append(input, '/')
+	sum := sha256.Sum256(append(input, r.Name...))
+	return int64(binary.BigEndian.Uint64(sum[:])), int64(binary.BigEndian.Uint64(sum[8:]))
+}
+
+// Fingerprint differs between versions of one object. It leaves out what
+// changes while the object does not: atime, device, and user and group names.
+func (r *Record) Fingerprint() int64 {
+	var scratch [256]byte
+	input := scratch[:0]
+	for _, word := range [...]uint64{
+		uint64(r.Type), uint64(r.Size), uint64(r.Allocated), r.Inode,
+		uint64(r.Links)<<32 | uint64(r.Mode), uint64(r.UID)<<32 | uint64(r.GID),
+		uint64(r.Updated.seconds), uint64(r.Updated.nanoseconds),
+		uint64(r.Changed.seconds), uint64(r.Changed.nanoseconds),
+		uint64(r.Created.seconds), uint64(r.Created.nanoseconds),
+	} {
+		input = binary.LittleEndian.AppendUint64(input, word)
+	}
+	return int64(xxh3.Hash(append(input, r.LinkTarget...)))
+}

@@ -1,0 +1,129 @@
+// Package columnar writes records as Parquet, for output files and for staging.
+package columnar
+
+import (
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/parquet-go/parquet-go"
+
+	"inventory/internal/object"
+	"inventory/internal/tabular"
+	"inventory/schema"
+)
+
+const (
+	// Memory is about maxLanes times rowGroupBytes.
+	maxLanes      = 8
+	rowGroupBytes = 8 << 20
+	pageBytes     = 64 << 10
+)
+
+// Writer writes one Parquet file. Write may be called from many goroutines, and encodes on them.
+type Writer struct {
+	fields []object.Field
+	lanes  chan *lane
+
+	mu   sync.Mutex
+	file *parquet.Writer
+}
+
+// lane is a row group that is being filled.
+type lane struct {
+	group  *parquet.ConcurrentRowGroupWriter
+	values []parquet.Value
+}
+
+// NewWriter starts a file with one column for each field.
+func NewWriter(output io.Writer, fields []object.Field) *Writer {
+	var columns tabular.ParquetColumns
+	options := []parquet.WriterOption{parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes)}
+	for _, field := range fields {
+		columns.Add(field.Name, node(field))
+		// Names come in no order, so their bounds would cost time and prune nothing.
+		options = append(options, parquet.SkipPageBounds(field.Name), parquet.SkipPageStatistics(field.Name))
+	}
+	w := &Writer{
+		fields: fields,
+		lanes:  make(chan *lane, min(runtime.GOMAXPROCS(0), maxLanes)),
+		file:   parquet.NewWriter(output, append(options, columns.Schema())...),
+	}
+	for range cap(w.lanes) {
+		w.lanes <- &lane{group: w.file.BeginRowGroup()}
+	}
+	return w
+}
+
+func node(field object.Field) parquet.Node {
+	node := tabular.ParquetNode(tabular.KindOf(field.Type))
+	if field.Repetitive && field.Type == schema.Text {
+		node = parquet.Encoded(node, &parquet.RLEDictionary)
+	}
+	if !field.Required {
+		node = parquet.Optional(node)
+	}
+	return node
+}
+
+// Write adds records to the file.
+func (w *Writer) Write(records []object.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	lane := <-w.lanes
+	defer func() { w.lanes <- lane }()
+	for i, column := range lane.group.ColumnWriters() {
+		lane.values = appendValues(lane.values[:0], &w.fields[i], i, records)
+		if _, err := column.WriteRowValues(lane.values); err != nil {
+			return err
+		}
+	}
+	if lane.group.Size() < rowGroupBytes {
+		return nil
+	}
+	return w.commit(lane)
+}
+
+func appendValues(values []parquet.Value, field *object.Field, column int, records []object.Record) []parquet.Value {
+	definition := 1
+	if field.Required {
+		definition = 0
+	}
+	null := parquet.NullValue().Level(0, 0, column)
+	for i := range records {
+		value := null
+		if field.Text != nil {
+			if text, present := field.Text(&records[i]); present {
+				value = tabular.ParquetText(text).Level(0, definition, column)
+			}
+		} else if number, present := field.Number(&records[i]); present {
+			value = parquet.Int64Value(number).Level(0, definition, column)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+func (w *Writer) commit(lane *lane) error {
+	if err := lane.group.Flush(); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err := lane.group.Commit()
+	return err
+}
+
+// Annotate stores a value in the file's footer. No Write may be running.
+func (w *Writer) Annotate(key, value string) { w.file.SetKeyValueMetadata(key, value) }
+
+// Close completes the file. No Write may be running or follow.
+func (w *Writer) Close() error {
+	for range cap(w.lanes) {
+		if err := w.commit(<-w.lanes); err != nil {
+			return err
+		}
+	}
+	return w.file.Close()
+}

@@ -1,0 +1,168 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"inventory/internal/object"
+)
+
+const (
+	// maxPathLength ends a walk into a filesystem that makes up directories without end.
+	maxPathLength = 128 << 10
+	// nameBlockSize is the size of the blocks that records' names are cut from.
+	nameBlockSize = 16 << 10
+)
+
+var (
+	errPathTooLong = fmt.Errorf("the path is longer than the limit of %d bytes", maxPathLength)
+	errLoop        = errors.New("the directory contains itself")
+)
+
+// statRun turns entries of a directory into records, gaps and further tasks.
+func (w *worker) statRun(dir *directory, run *listing) {
+	if w.prefixOf != dir {
+		w.prefixOf, w.prefix = dir, dir.prefix()
+	}
+	for _, e := range run.entries {
+		base := run.name(e)
+		w.batch.Records = append(w.batch.Records, object.Record{Scope: w.scope, Name: w.fullName(base), Type: e.kind})
+		last := len(w.batch.Records) - 1
+		record := &w.batch.Records[last]
+		w.batchSize += len(record.Name)
+		if record.Inode = e.inode; isRealInode(e.inode) {
+			record.Known = object.KnownInode
+		}
+		if !w.describe(dir, base, record) {
+			w.batch.Records = w.batch.Records[:last]
+		}
+		if w.batchSize >= batchBytes {
+			w.flush()
+		}
+	}
+	w.finish(dir, len(run.entries))
+}
+
+func (w *worker) fullName(base cName) string {
+	stored := object.Escape(base.String())
+	if length := len(w.prefix) + len(stored); w.names.Cap()-w.names.Len() < length {
+		w.names = strings.Builder{}
+		w.names.Grow(max(nameBlockSize, length))
+	}
+	start := w.names.Len()
+	w.names.WriteString(w.prefix)
+	w.names.WriteString(stored)
+	return w.names.String()[start:]
+}
+
+// describe completes the record of an entry, and reports whether to keep it.
+func (w *worker) describe(dir *directory, base cName, r *object.Record) bool {
+	listedAs := r.Type
+	if w.leaveOut(dir, r) {
+		return false
+	}
+	if w.options.NoStat && r.Type != object.Dir && r.Type != object.Unknown {
+		w.callsMade++ // as fast as a call can be
+		return true
+	}
+
+	switch err := w.callIn(dir, func(fd int) error { return w.stat(fd, base, r) }); {
+	case err == nil:
+	case dir.isTop():
+		w.failRoot(err)
+		return false
+	case isGone(err):
+		return false
+	default:
+		w.fail(r.Name, "stat", err, object.Subtree(r.Name)...)
+		return false
+	}
+
+	if r.Type != listedAs && w.leaveOut(dir, r) || r.Type == object.Dir && !w.descend(dir, r) {
+		return false
+	}
+	if dir.isTop() && r.Type != object.Dir {
+		w.addMount(r.Name, w.mounts.holding(object.DirOf(r.Name)))
+	}
+	if w.options.NoStat {
+		*r = object.Record{
+			Scope: r.Scope, Name: r.Name, Type: r.Type, Known: r.Known & object.KnownInode,
+			FileAttributes: object.FileAttributes{Inode: r.Inode},
+		}
+	}
+	return true
+}
+
+func (w *worker) stat(fd int, base cName, r *object.Record) error {
+	if err := statAt(fd, base, r); err != nil || w.options.NoStat {
+		return err
+	}
+	if r.Known&object.KnownUID != 0 {
+		r.UserName = w.user.get(&w.owners.users, r.UID)
+	}
+	if r.Known&object.KnownGID != 0 {
+		r.GroupName = w.group.get(&w.owners.groups, r.GID)
+	}
+	if r.Type != object.Symlink {
+		return nil
+	}
+	w.pace()
+	target, err := readLink(fd, base.String(), w.smallBuffer())
+	r.LinkTarget = object.Escape(target)
+	w.batchSize += len(target)
+	return err
+}
+
+// leaveOut records a gap for an entry that is not to be listed, and reports
+// whether it did. The root is always listed.
+func (w *worker) leaveOut(dir *directory, r *object.Record) bool {
+	var reason object.Reason
+	switch {
+	case dir.isTop():
+		return false
+	case w.exclusions.match(w.scope.Root, r.Name, r.Type):
+		reason = object.Excluded
+	case r.Type != object.Dir:
+		return false
+	case isSnapshotDir(r.Name[dir.prefixLength:]):
+		reason = object.Snapshot
+	case isKernelFilesystem(w.mounts.at(r.Name)):
+		reason = object.Kernel
+	default:
+		return false
+	}
+	if r.Type == object.Dir || r.Type == object.Unknown {
+		w.skip(r.Name, reason, object.Subtree(r.Name)...)
+	} else {
+		w.skip(r.Name, reason, object.Only(r.Name))
+	}
+	return true
+}
+
+// descend queues a subdirectory or records why not, and reports whether to keep its record.
+func (w *worker) descend(parent *directory, r *object.Record) bool {
+	switch {
+	case parent.isWithin(fileID{r.Device, r.Inode}):
+		if w.mounts.at(r.Name) != nil {
+			w.skip(r.Name, object.Loop, object.Subtree(r.Name)...)
+		} else {
+			w.fail(r.Name, "open", errLoop, object.Subtree(r.Name)...)
+		}
+		return false
+	case w.options.MaxDepth != nil && parent.depth+1 >= *w.options.MaxDepth:
+		w.skip(r.Name, object.TooDeep, object.Below(r.Name))
+		if parent.isTop() {
+			w.addMount(r.Name, w.mounts.holding(r.Name))
+		}
+	case !parent.isTop() && w.leavesFilesystem(r.Device):
+		w.skip(r.Name, object.OtherMount, object.Below(r.Name))
+	case len(r.Name) > maxPathLength:
+		w.fail(r.Name, "open", errPathTooLong, object.Below(r.Name))
+	default:
+		child := parent.child(r)
+		child.mayKeepAtime = w.euid == 0 || w.euid == r.UID
+		w.queue.pushOpen(child)
+	}
+	return true
+}

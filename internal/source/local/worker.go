@@ -1,0 +1,168 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"inventory/internal/object"
+	"inventory/internal/quote"
+)
+
+const (
+	// A batch is emitted when it has this many records and gaps, or this many bytes of names.
+	batchLength = 256
+	batchBytes  = 64 << 10
+	// A run of stats is sized to take about runTime, so that slow calls spread over all workers.
+	runTime = 500 * time.Microsecond
+	maxRun  = 256
+	// markedSubtree is the number of entries from which a finished subtree is worth a mark.
+	markedSubtree = 1000
+)
+
+// worker runs tasks, and gathers their results into a batch.
+type worker struct {
+	*walk
+	done <-chan struct{}
+
+	batch       object.Batch
+	batchSize   int
+	batchPeriod int64
+	// settlements are the work that is over once the batch is emitted.
+	settlements []settlement
+
+	runLength   int
+	callsMade   int64
+	buffer      []byte
+	names       strings.Builder
+	prefixOf    *directory
+	prefix      string
+	user, group lastName
+}
+
+type settlement struct {
+	dir   *directory
+	count int
+}
+
+func newWorker(w *walk, done <-chan struct{}) *worker {
+	return &worker{walk: w, done: done, batch: object.Batch{Scope: w.scope}, runLength: 1}
+}
+
+func (w *worker) work() {
+	for !w.dismissOne() {
+		t, found := w.queue.take(w.runLength)
+		if !found {
+			if w.flush(); !w.queue.wait() {
+				return
+			}
+			continue
+		}
+		switch t.kind {
+		case openTask:
+			w.enter(t.dir)
+		case readTask:
+			w.read(t.dir)
+		case statTask:
+			started := time.Now()
+			w.statRun(t.dir, &t.listing)
+			affordable := int(runTime * time.Duration(len(t.listing.entries)) / (time.Since(started) + 1))
+			w.runLength = max(min(affordable, 2*w.runLength, maxRun), 1)
+		}
+		w.calls.Add(w.callsMade)
+		w.callsMade = 0
+		if w.batchPeriod != w.period.Load() {
+			w.flush()
+		}
+		w.flushIfFull()
+	}
+	w.flush()
+}
+
+// pace accounts for a call, and waits if the rate is limited.
+func (w *worker) pace() {
+	w.callsMade++
+	if w.limiter == nil {
+		return
+	}
+	if delay := w.limiter.Reserve().Delay(); delay > 0 {
+		w.held.Add(1)
+		defer w.held.Add(-1)
+		select {
+		case <-time.After(delay):
+		case <-w.done:
+		}
+	}
+}
+
+// skip records a place that is left out on purpose.
+func (w *worker) skip(name string, reason object.Reason, ranges ...object.Range) {
+	w.batch.Gaps = append(w.batch.Gaps, object.Gap{Name: name, Ranges: ranges, Reason: reason})
+}
+
+// fail records a place that could not be read.
+func (w *worker) fail(name, action string, err error, ranges ...object.Range) {
+	reason := object.Failed
+	if errors.Is(err, fs.ErrPermission) {
+		reason = object.Denied
+	}
+	w.batch.Gaps = append(w.batch.Gaps, object.Gap{Name: name, Ranges: ranges, Reason: reason, Err: fmt.Errorf("%s: %w", action, err)})
+}
+
+// failRoot voids the listing.
+func (w *worker) failRoot(err error) {
+	w.stop(fmt.Errorf("cannot list %s: %w", quote.Shell(w.scope.Root), err))
+}
+
+// finish ends count pieces of a directory's work, whose results are in the batch.
+func (w *worker) finish(dir *directory, count int) {
+	w.descriptors.release(dir, count)
+	w.settlements = append(w.settlements, settlement{dir, count})
+}
+
+func (w *worker) flushIfFull() {
+	if len(w.batch.Records)+len(w.batch.Gaps) >= batchLength || w.batchSize >= batchBytes || len(w.settlements) >= batchLength {
+		w.flush()
+	}
+}
+
+// flush emits the batch, and then the marks of the subtrees that it completed.
+func (w *worker) flush() {
+	w.batchPeriod = w.period.Load()
+	delivered := w.emitBatch()
+	complete := false
+	for _, s := range w.settlements {
+		complete = delivered && w.settle(s.dir, int64(s.count)) || complete
+	}
+	clear(w.settlements)
+	w.settlements = w.settlements[:0]
+	if w.emitBatch() && complete {
+		w.stop(errFinished)
+	}
+}
+
+func (w *worker) emitBatch() bool {
+	delivered := w.batch.IsEmpty() || w.deliver(&w.batch)
+	w.batch.Reset()
+	w.batchSize = 0
+	return delivered
+}
+
+// settle marks the subtrees that are now finished, and reports whether the whole scope is.
+func (w *worker) settle(dir *directory, count int64) bool {
+	dir.finished.Add(count)
+	for ; dir.unfinished.Add(-count) == 0; dir, count = dir.parent, 1 {
+		if dir.isTop() {
+			w.batch.Marks = append(w.batch.Marks, w.scope.Ranges()...)
+			return true
+		}
+		finished := dir.finished.Load()
+		dir.parent.finished.Add(finished)
+		if finished >= markedSubtree && !dir.isRoot() {
+			w.batch.Marks = append(w.batch.Marks, object.Below(dir.path()))
+		}
+	}
+	return false
+}

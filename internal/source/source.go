@@ -1,0 +1,56 @@
+// Package source states what a store must do to be listed, watched and changed.
+package source
+
+import (
+	"context"
+
+	"inventory/internal/object"
+)
+
+// Emit takes a batch from a source. It is called from many goroutines at once,
+// and holds the source back by blocking. An error ends the listing.
+type Emit func(*object.Batch) error
+
+// Hints is what an earlier inventory knows of a scope. Hints may change how
+// fast a listing is, never what it finds.
+type Hints struct {
+	// Objects is how many there were; zero if that is not known.
+	Objects int64
+}
+
+// Lister lists a store.
+type Lister interface {
+	// Fields returns the columns that the lister's records fill.
+	Fields() []object.Field
+
+	// List emits every object of the scope once, in any order, or a gap that
+	// contains it. Objects that come or go meanwhile may be left out, and one
+	// that is renamed may come twice.
+	//
+	// Trouble with a part of the scope is a gap; an error means that the whole
+	// listing is void. List returns soon after ctx ends even if the store hangs,
+	// and never calls emit after returning.
+	List(ctx context.Context, scope *object.Scope, hints Hints, emit Emit) error
+}
+
+// Change is the state of one object after an event.
+type Change struct {
+	object.Record
+	// Gone is set if the object was deleted.
+	Gone bool
+}
+
+// Watcher is a store that reports its changes.
+type Watcher interface {
+	// Watch passes changes to commit until ctx ends. It acknowledges none to
+	// the store before commit has returned nil, so a change may come twice.
+	Watch(ctx context.Context, scope *object.Scope, commit func([]Change) error) error
+}
+
+// Mutator is a store whose objects can be moved and deleted. Move and Delete
+// act only if the object is still the listed version, and Move never overwrites.
+type Mutator interface {
+	Stat(ctx context.Context, scope *object.Scope, name string) (object.Record, error)
+	Move(ctx context.Context, listed *object.Record, dest string) (moved object.Record, err error)
+	Delete(ctx context.Context, listed *object.Record) error
+}

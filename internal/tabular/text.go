@@ -1,0 +1,78 @@
+package tabular
+
+import (
+	"bufio"
+	"encoding/csv"
+
+	"inventory/internal/object"
+	"inventory/internal/quote"
+)
+
+// rawWriter writes the real bytes of names, for other programs to act on.
+type rawWriter struct {
+	output         *bufio.Writer
+	columns        []Column
+	between, after byte
+	terminal       bool
+}
+
+func (w *rawWriter) write(row []Value) error {
+	line := w.output.AvailableBuffer()
+	for i, value := range row {
+		if i > 0 {
+			line = append(line, w.between)
+		}
+		if text := exact(w.columns[i].Kind, value); w.terminal {
+			line = append(line, quote.Terminal(text)...)
+		} else {
+			line = append(line, object.Unescape(text)...)
+		}
+	}
+	_, err := w.output.Write(append(line, w.after))
+	return err
+}
+
+func (w *rawWriter) close() error { return nil }
+
+type csvWriter struct {
+	output   *bufio.Writer
+	writer   *csv.Writer
+	columns  []Column
+	cells    []string
+	terminal bool
+}
+
+func newCSVWriter(output *bufio.Writer, columns []Column, terminal bool) (*csvWriter, error) {
+	w := &csvWriter{output: output, writer: csv.NewWriter(output), columns: columns, cells: make([]string, len(columns)), terminal: terminal}
+	for i, column := range columns {
+		w.cells[i] = w.inert(column.Name)
+	}
+	return w, w.writer.Write(w.cells)
+}
+
+func (w *csvWriter) inert(text string) string {
+	if w.terminal {
+		text = quote.Terminal(text)
+	}
+	return quote.Spreadsheet(text)
+}
+
+func (w *csvWriter) write(row []Value) error {
+	for i, value := range row {
+		kind := w.columns[i].Kind
+		if w.cells[i] = exact(kind, value); kind == Text || kind == JSON {
+			w.cells[i] = w.inert(w.cells[i])
+		}
+	}
+	if len(row) == 1 && w.cells[0] == "" { // readers pass over an empty line
+		w.writer.Flush()
+		_, err := w.output.WriteString("\"\"\n")
+		return err
+	}
+	return w.writer.Write(w.cells)
+}
+
+func (w *csvWriter) close() error {
+	w.writer.Flush()
+	return w.writer.Error()
+}
