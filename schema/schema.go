@@ -2,7 +2,10 @@
 // tables made of them and the SQL that maintains those tables.
 package schema
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Version numbers the stored format. A store with a higher one is refused.
 const Version = 1
@@ -47,6 +50,18 @@ type Column struct {
 	Quoted     bool
 	Fields     []Column
 	Expression string
+}
+
+// Meaning returns the column's description, with the names of its fields if it has any.
+func (c Column) Meaning() string {
+	if len(c.Fields) == 0 {
+		return c.Doc
+	}
+	names := make([]string, len(c.Fields))
+	for i, field := range c.Fields {
+		names[i] = field.Name
+	}
+	return c.Doc + " Fields: " + strings.Join(names, ", ") + "."
 }
 
 // Table describes a table or a view.

@@ -9,16 +9,26 @@ import (
 
 // Both hashes are stored, so a change to either needs a migration.
 
-// Key identifies the record's object across versions. The hash is cryptographic
-// because anyone who can name a file chooses its input.
-func (r *Record) Key() (high, low int64) {
+// Key identifies an object across its versions.
+type Key struct{ High, Low int64 }
+
+// Key returns the key of the record's object, and remembers it. The hash is
+// cryptographic because anyone who can name a file chooses its input.
+func (r *Record) Key() Key {
+	if r.key == (Key{}) {
+		r.key = r.hashName()
+	}
+	return r.key
+}
+
+func (r *Record) hashName() Key {
 	var scratch [256]byte
 	input := append(scratch[:0], r.Scope.Scheme...)
 	input = append(input, "://"...)
 	input = append(input, r.Scope.Bucket...)
 	input = append(input, '/')
 	sum := sha256.Sum256(append(input, r.Name...))
-	return int64(binary.BigEndian.Uint64(sum[:])), int64(binary.BigEndian.Uint64(sum[8:]))
+	return Key{int64(binary.BigEndian.Uint64(sum[:])), int64(binary.BigEndian.Uint64(sum[8:]))}
 }
 
 // Fingerprint differs between versions of one object. It leaves out what

@@ -45,6 +45,8 @@ type Record struct {
 	Updated Time
 	Created Time
 	FileAttributes
+
+	key Key
 }
 
 // FileAttributes are the attributes that only files have.

@@ -1,0 +1,67 @@
+// Inventory lists file trees fast, and keeps their metadata in a SQL warehouse.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"inventory/internal/open"
+)
+
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitPartial     = 3
+	exitInterrupted = 130
+
+	// cleanupTime is how long an interrupted command may take to stop. All stored data survives a cut at any point.
+	cleanupTime = 3 * time.Second
+)
+
+// partialError means that a command did all it could, and says what it left.
+type partialError struct{ error }
+
+func main() {
+	// With SIGPIPE caught, a closed pipe is an error like any other, and cleanup runs.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-ctx.Done()
+		stopCatching()
+		time.Sleep(cleanupTime)
+		os.Exit(exitInterrupted)
+	}()
+
+	app := newApp(os.Stdin, os.Stdout, os.Stderr)
+	command, err := app.rootCommand().ExecuteContextC(ctx)
+	code := exitCode(ctx, err, app.started)
+	switch {
+	case code == exitInterrupted:
+		app.console.Print("inventory: interrupted")
+	case code == exitUsage && !app.started:
+		app.console.Print("inventory: " + err.Error() + "\nSee: " + command.CommandPath() + " --help")
+	case code != exitDone:
+		app.console.Print("inventory: " + err.Error())
+	}
+	os.Exit(code)
+}
+
+// exitCode maps an outcome to its code. An error before the command started comes from its flags or arguments.
+func exitCode(ctx context.Context, err error, started bool) int {
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return exitDone
+	case errors.As(err, new(partialError)):
+		return exitPartial
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case !started, errors.As(err, new(open.UsageError)):
+		return exitUsage
+	}
+	return exitFailed
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"inventory/internal/console"
+	"inventory/internal/open"
+	"inventory/internal/tabular"
+)
+
+// resultOptions are the flags of the verbs that print rows.
+type resultOptions struct{ format, output string }
+
+// register adds the flags. ownFormats are those that the verb writes by itself.
+func (o *resultOptions) register(command *cobra.Command, ownFormats ...string) {
+	formats := slices.Concat(tabular.Formats, ownFormats)
+	command.Flags().StringVar(&o.format, "format", "", "`FORMAT` of the result: "+strings.Join(formats, ", ")+" (default table, or what -o ends in)")
+	command.Flags().StringVarP(&o.output, "output", "o", "", "write to `FILE`, which appears only once it is whole")
+	offer(command, "format", formats...)
+}
+
+var formatOfExtension = map[string]tabular.Format{
+	".csv": tabular.CSV, ".parquet": tabular.Parquet,
+	".ldjson": tabular.NDJSON, ".ndjson": tabular.NDJSON, ".jsonl": tabular.NDJSON, ".json": tabular.NDJSON,
+}
+
+// printer returns the function that writes a result. It checks the flags first, so that a slow query does not run in vain.
+func (a *app) printer(ctx context.Context, options resultOptions) (func(tabular.Result) error, error) {
+	extension := strings.ToLower(filepath.Ext(options.output))
+	if extension == ".gz" || extension == ".zst" {
+		return nil, open.Usagef("results are not compressed: pipe them to gzip or zstd, or write a .parquet file")
+	}
+	format, err := tabular.ParseFormat(cmp.Or(options.format, string(formatOfExtension[extension]), string(tabular.Table)))
+	if err != nil {
+		return nil, open.UsageError{Err: err}
+	}
+	terminal := open.IsStdout(options.output) && console.IsTerminal(a.stdout)
+	return func(result tabular.Result) error {
+		return a.writeOutput(options.output, func(output io.Writer) error {
+			return tabular.Write(ctx, output, result, tabular.Options{Format: format, Terminal: terminal})
+		})
+	}, nil
+}
+
+func (a *app) writeOutput(path string, write func(io.Writer) error) error {
+	output, err := open.Output(path, a.stdout, a.config)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	if err := write(output); err != nil {
+		return err
+	}
+	return output.Commit()
+}

@@ -1,0 +1,73 @@
+// Package config settles each setting from flags, the environment, the config
+// file and the defaults, in that order.
+package config
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+)
+
+// Config holds the settings. A zero number means automatic, or no limit.
+type Config struct {
+	// DB is empty if nothing names a warehouse; see DefaultDB.
+	DB          string
+	MemoryLimit int64
+
+	Workers  int
+	LogLevel slog.Level
+
+	Host           string
+	Exclude        []string
+	OneFileSystem  bool
+	Rate           float64
+	SkipUnreadable bool
+}
+
+// Flags holds the values of the flags that were given, by long name.
+type Flags map[string][]string
+
+// Load settles the settings. file is the value of -c, if any.
+func Load(file string, flags Flags) (Config, error) {
+	var config Config
+	if err := config.applyFile(file); err != nil {
+		return config, err
+	}
+	for _, s := range settings {
+		for _, variable := range s.variables() {
+			if value := os.Getenv(variable); isSet(value) {
+				if err := s.apply(&config, s.split(value)); err != nil {
+					return config, fmt.Errorf("%s: %w", variable, err)
+				}
+			}
+		}
+		if values, given := flags[s.flag]; given {
+			if err := s.apply(&config, values); err != nil {
+				return config, fmt.Errorf("--%s: %w", s.flag, err)
+			}
+		}
+	}
+	return config, nil
+}
+
+// isSet tells a value from the marks for none.
+func isSet(value string) bool { return value != "" && value != "CONFIGURE_ME" }
+
+// DefaultDB returns the warehouse to use when none is named.
+func DefaultDB() (string, error) {
+	dir, err := xdgDir("XDG_DATA_HOME", ".local/share")
+	if err != nil {
+		return "", fmt.Errorf("cannot choose a place for the warehouse (%w): name one with --db", err)
+	}
+	return filepath.Join(dir, "inventory.duckdb"), nil
+}
+
+// xdgDir returns our directory under an XDG base directory, which must be absolute to count.
+func xdgDir(variable, underHome string) (string, error) {
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "inventory"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, underHome, "inventory"), err
+}

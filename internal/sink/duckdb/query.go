@@ -1,0 +1,121 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"inventory/internal/tabular"
+)
+
+var errNotReadOnly = errors.New("query runs a single statement that only reads: SELECT, WITH, DESCRIBE, SUMMARIZE or SHOW")
+
+// Query implements warehouse.Engine. DuckDB streams the result to a Parquet
+// file, which is read back after the warehouse is closed.
+func (e *Engine) Query(ctx context.Context, sql string, use func(tabular.Result) error) error {
+	var columns []tabular.Column
+	var spool *os.File
+	err := withScratch(func(scratch string) error {
+		path := filepath.Join(scratch, "result.parquet")
+		err := e.read(ctx, scratch, func(s *session) (err error) {
+			columns, err = s.spool(ctx, sql, path)
+			return err
+		})
+		if err == nil {
+			spool, err = os.Open(path)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	return use(tabular.Result{Columns: columns, Rows: spooledRows(spool, columns)})
+}
+
+func (s *session) spool(ctx context.Context, sql, path string) ([]tabular.Column, error) {
+	columns, conversions, err := s.describe(sql)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(columns))
+	for i := range names {
+		names[i] = fmt.Sprint("c", i)
+		conversions[i] = strings.ReplaceAll(conversions[i], "?", names[i]) + " AS " + names[i]
+	}
+	// query() parses the text on its own, so no comment or bracket in it reaches the rest.
+	return columns, s.run(ctx, fmt.Sprintf("COPY (SELECT %s FROM query(%s) AS result(%s)) TO %s (FORMAT parquet, COMPRESSION snappy)",
+		strings.Join(conversions, ", "), literal(sql), strings.Join(names, ", "), literal(path)))
+}
+
+// describe checks the SQL without running it. It returns the result's columns,
+// and for each the expression that turns ? into what the spool holds.
+func (s *session) describe(sql string) (columns []tabular.Column, conversions []string, err error) {
+	err = s.conn.Raw(func(conn any) error {
+		// Unlike PrepareContext, Prepare refuses several statements instead of running the first ones.
+		prepared, err := conn.(*duckdb.Conn).Prepare(sql)
+		if err != nil {
+			if _, fromDuckDB := errors.AsType[*duckdb.Error](err); !fromDuckDB || strings.Contains(err.Error(), "read-only mode") {
+				return errNotReadOnly
+			}
+			return err
+		}
+		defer prepared.Close()
+		statement := prepared.(*duckdb.Stmt)
+		if kind, err := statement.StatementType(); err != nil || kind != duckdb.STATEMENT_TYPE_SELECT {
+			return errNotReadOnly
+		}
+		if statement.NumInput() > 0 {
+			return errors.New("the SQL has a parameter (? or $name), and query has no value for it")
+		}
+		count, err := statement.ColumnCount()
+		for i := 0; i < count && err == nil; i++ {
+			var column tabular.Column
+			var conversion string
+			column, conversion, err = describeColumn(statement, i)
+			columns, conversions = append(columns, column), append(conversions, conversion)
+		}
+		return err
+	})
+	return columns, conversions, err
+}
+
+func describeColumn(statement *duckdb.Stmt, i int) (column tabular.Column, conversion string, err error) {
+	if column.Name, err = statement.ColumnName(i); err != nil {
+		return column, "", err
+	}
+	kind, err := statement.ColumnType(i)
+	column.Kind, conversion = tabular.Text, "CAST(? AS VARCHAR)"
+	switch kind {
+	case duckdb.TYPE_TINYINT, duckdb.TYPE_SMALLINT, duckdb.TYPE_INTEGER, duckdb.TYPE_BIGINT,
+		duckdb.TYPE_UTINYINT, duckdb.TYPE_USMALLINT, duckdb.TYPE_UINTEGER:
+		column.Kind, conversion = tabular.Integer, "CAST(? AS BIGINT)"
+	case duckdb.TYPE_UBIGINT:
+		column.Kind, conversion = tabular.Unsigned, "?"
+	case duckdb.TYPE_HUGEINT, duckdb.TYPE_UHUGEINT: // Parquet would round them
+		column.Kind = tabular.Decimal
+	case duckdb.TYPE_DECIMAL:
+		info, err := statement.ColumnTypeInfo(i)
+		if err != nil {
+			return column, "", err
+		}
+		column.Kind, column.Scale = tabular.Decimal, int(info.Details().(*duckdb.DecimalDetails).Scale)
+		conversion = `regexp_replace(CAST(? AS VARCHAR), '^(-|)\.', '\10.')`
+	case duckdb.TYPE_FLOAT, duckdb.TYPE_DOUBLE:
+		column.Kind, conversion = tabular.Float, "CAST(? AS DOUBLE)"
+	case duckdb.TYPE_BOOLEAN:
+		column.Kind, conversion = tabular.Boolean, "CAST(? AS BIGINT)"
+	case duckdb.TYPE_TIMESTAMP, duckdb.TYPE_TIMESTAMP_TZ, duckdb.TYPE_TIMESTAMP_S, duckdb.TYPE_TIMESTAMP_MS:
+		column.Kind, conversion = tabular.Timestamp, "epoch_us(?)"
+	case duckdb.TYPE_DATE:
+		column.Kind, conversion = tabular.Date, "date_diff('day', DATE '1970-01-01', ?)"
+	case duckdb.TYPE_LIST, duckdb.TYPE_ARRAY, duckdb.TYPE_STRUCT, duckdb.TYPE_MAP:
+		column.Kind, conversion = tabular.JSON, "CAST(to_json(?) AS VARCHAR)"
+	}
+	return column, conversion, err
+}

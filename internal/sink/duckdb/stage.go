@@ -1,0 +1,109 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"inventory/internal/object"
+	"inventory/internal/sink/warehouse"
+)
+
+// segmentAge is how long a segment is written to before it is sealed and synced.
+const segmentAge = time.Minute
+
+// stage keeps a listing as segments in a directory of its own.
+type stage struct {
+	*stageDir
+	fields []object.Field
+	maxAge time.Duration
+
+	// mu is held for reading while the current segment is written to.
+	mu      sync.RWMutex
+	current *segment // nil before the first write
+	count   int
+}
+
+// Stage implements warehouse.Engine.
+func (e *Engine) Stage(key string, fields []object.Field) (warehouse.Stage, error) {
+	dir, err := newStageDir(e.workPath("staging"), key)
+	if err != nil {
+		return nil, stagingError(err)
+	}
+	return &stage{stageDir: dir, fields: fields, maxAge: segmentAge}, nil
+}
+
+func stagingError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot stage the listing beside the warehouse: %w", err)
+}
+
+func (s *stage) Write(batch *object.Batch) error {
+	s.mu.RLock()
+	if s.isDue() {
+		s.mu.RUnlock()
+		if err := s.rotate(); err != nil {
+			return stagingError(err)
+		}
+		s.mu.RLock()
+	}
+	defer s.mu.RUnlock()
+	if s.current == nil {
+		return stagingError(errors.New("an earlier segment failed"))
+	}
+	return stagingError(s.current.write(batch))
+}
+
+func (s *stage) isDue() bool { return s.current == nil || time.Since(s.current.opened) >= s.maxAge }
+
+func (s *stage) rotate() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.isDue() {
+		return nil
+	}
+	if err := s.sealCurrent(true); err != nil {
+		return err
+	}
+	s.current, err = newSegment(s.segmentPath(s.count), s.fields)
+	s.count++
+	return err
+}
+
+func (s *stage) sealCurrent(durable bool) error {
+	sealing := s.current
+	if s.current = nil; sealing == nil {
+		return nil
+	}
+	return sealing.seal(durable)
+}
+
+// Seal skips the sync: the last segment is published at once.
+func (s *stage) Seal() error { return stagingError(s.sealCurrent(false)) }
+
+func (s *stage) Show(ctx context.Context, in warehouse.Session) error {
+	// The segments are named one by one, so that a lost one is an error and not deleted files.
+	view := func(name, suffix string) string {
+		paths := make([]string, s.count)
+		for i := range paths {
+			paths[i] = literal(globEscaper.Replace(s.segmentPath(i) + suffix))
+		}
+		return fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS FROM read_parquet([%s], hive_partitioning = false)",
+			name, strings.Join(paths, ", "))
+	}
+	return in.(*session).run(ctx, view("staged_rows", rowsSuffix), view("staged_gaps", gapsSuffix))
+}
+
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+func (s *stage) Close() error {
+	if s.current != nil {
+		s.current.abandon()
+	}
+	return s.remove()
+}

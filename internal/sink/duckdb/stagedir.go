@@ -1,0 +1,82 @@
+package duckdb
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// stagingLife is how long the staging of a dead load is left after its last new segment.
+const stagingLife = 24 * time.Hour
+
+// stageDir is the directory of one staged listing. Its name starts with a hash
+// of the scope and options, and its owner holds a lock in it for as long as it lives.
+type stageDir struct {
+	path  string
+	owner *flock.Flock
+}
+
+// newStageDir makes a directory under parent, after clearing what dead loads left there.
+func newStageDir(parent, key string) (*stageDir, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	// Without this lock, a directory that is not locked yet would look abandoned.
+	guard := flock.New(parent + ".lock")
+	if err := guard.Lock(); err != nil {
+		return nil, err
+	}
+	defer guard.Close()
+
+	digest := sha256.Sum256([]byte(key))
+	prefix := fmt.Sprintf("%x-", digest[:8])
+	clearAbandoned(parent, prefix)
+	path, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return nil, err
+	}
+	dir := stageDirAt(path)
+	if err := dir.owner.Lock(); err != nil {
+		return nil, errors.Join(err, dir.remove())
+	}
+	return dir, nil
+}
+
+func stageDirAt(path string) *stageDir {
+	return &stageDir{path: path, owner: flock.New(filepath.Join(path, "owner.lock"))}
+}
+
+func (d *stageDir) segmentPath(n int) string { return filepath.Join(d.path, fmt.Sprintf("%06d", n)) }
+
+// clearAbandoned removes the staging of dead loads that has expired, or that the
+// load with this prefix makes obsolete. What it cannot remove waits for the next load.
+func clearAbandoned(parent, prefix string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := stageDirAt(filepath.Join(parent, entry.Name()))
+		if !strings.HasPrefix(entry.Name(), prefix) && !dir.isExpired() {
+			continue
+		}
+		if ownerIsDead, _ := dir.owner.TryLock(); ownerIsDead {
+			_ = dir.remove()
+		}
+	}
+}
+
+// isExpired is true from the start until a first segment is sealed, since there is nothing to lose.
+func (d *stageDir) isExpired() bool {
+	if _, err := os.Stat(d.segmentPath(1) + rowsSuffix); err != nil {
+		return true
+	}
+	info, err := os.Stat(d.path)
+	return err == nil && time.Since(info.ModTime()) >= stagingLife
+}
+
+// remove unlocks first, because NFS cannot remove a directory that holds an open file.
+func (d *stageDir) remove() error { return errors.Join(d.owner.Close(), os.RemoveAll(d.path)) }

@@ -1,0 +1,82 @@
+package warehouse
+
+import (
+	"database/sql/driver"
+	"fmt"
+
+	"inventory/internal/quote"
+	"inventory/schema"
+)
+
+// publish brings one scope up to date, inside the load's transaction.
+func (l *Load) publish(run runner, listing *listing) (Published, error) {
+	if err := listing.stage.Show(run.ctx, run.session); err != nil {
+		return Published{}, err
+	}
+	run.exec("record coverage", "record errors")
+	if err := l.publishMounts(run, listing); err != nil {
+		return Published{}, err
+	}
+
+	run.exec("find repeats")
+	survey := run.row("survey")
+	run.shape.Repeats, run.shape.Overtaken = survey.isTrue(0), survey.isTrue(1)
+	run.shape.Virgin = !run.shape.Overtaken && !survey.isTrue(2)
+	totals := run.row("staged totals")
+	published := Published{Scope: listing.scope, Objects: totals.at(0).Int, Bytes: totals.at(1)}
+
+	if run.shape.Virgin { // every change is an addition
+		published.Added = run.exec("insert rows")
+	} else {
+		counts := findChanges(run)
+		if published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
+			return Published{}, fmt.Errorf("%s is empty, but the inventory has %d objects in it, so its disk or share may be missing. "+
+				"Nothing was changed. If they are really gone, load again with --allow-vanished",
+				quote.Shell(listing.scope.String()), counts["delete"])
+		}
+		applyChanges(run, counts)
+		published.Added, published.Changed = counts["add"], counts["replace"]+counts["fill"]
+		published.Deleted, published.Kept = counts["delete"], counts["keep"]
+	}
+	run.exec("drop repeats")
+	l.recordScan(run, listing, published)
+	return published, nil
+}
+
+// findChanges makes the table of changes, and counts them by action.
+func findChanges(run runner) map[string]int64 {
+	run.exec("find changes")
+	counts := map[string]int64{}
+	for _, row := range run.rows("count changes") {
+		counts[row[0].Text] = row[1].Int
+	}
+	return counts
+}
+
+func applyChanges(run runner, counts map[string]int64) {
+	if counts["delete"]+counts["replace"] > 0 {
+		run.exec("end rows")
+	}
+	if counts["touch"] > 0 {
+		run.exec("touch rows")
+	}
+	if counts["fill"] > 0 {
+		run.exec("remember unfilled rows", "drop unfilled rows", "insert filled rows", "drop unfilled")
+	}
+	if counts["add"]+counts["replace"] > 0 {
+		run.exec("insert rows")
+	}
+	run.exec("drop changes")
+}
+
+func (l *Load) recordScan(run runner, listing *listing, p Published) {
+	var bytes driver.Value
+	if !p.Bytes.Null {
+		bytes = p.Bytes.Int
+	}
+	run.with(schema.Params{
+		"url": p.Scope.String(), "root": p.Scope.Root, "options": l.request.Options,
+		"objects": p.Objects, "bytes": bytes, "added": p.Added, "changed": p.Changed, "deleted": p.Deleted, "kept": p.Kept,
+		"errors": listing.errors, "skipped": listing.skipped,
+	}).exec("record scan", "supersede scans", "drop superseded gaps")
+}

@@ -1,0 +1,72 @@
+package warehouse
+
+import (
+	"context"
+	"time"
+
+	"inventory/internal/object"
+	"inventory/internal/tabular"
+)
+
+// Status is what the warehouse holds of one scope.
+type Status struct {
+	Scope   *object.Scope
+	Objects int64
+	// Bytes counts each hard-linked file once. It is NULL if no size is known.
+	Bytes tabular.Value
+	// Loaded, Age, Options and Skipped describe the scan that answers for the scope.
+	Loaded  time.Time
+	Age     time.Duration
+	Options string
+	Skipped int64
+	// Unseen is the number of live rows in that scan's gaps.
+	Unseen      int64
+	Errors      int64
+	FirstErrors []ScanError
+}
+
+// ScanError is a place that could not be read.
+type ScanError struct{ URL, Message string }
+
+// Status describes the given places, or with none, each scope that was loaded.
+func (w *Warehouse) Status(ctx context.Context, places []Place) ([]Status, error) {
+	var statuses []Status
+	err := w.read(ctx, func(run runner) error {
+		scans := currentScans(run)
+		var parts []part
+		for _, place := range places {
+			_, found, err := place.find(run, scans)
+			if err != nil {
+				return err
+			}
+			parts = append(parts, found...)
+		}
+		if len(places) == 0 {
+			for _, s := range scans {
+				parts = append(parts, part{s.scope, s})
+			}
+		}
+		clock := now(run)
+		for _, p := range parts {
+			statuses = append(statuses, p.status(p.runner(run), clock))
+		}
+		return nil
+	})
+	return statuses, suggestLoad(err, places)
+}
+
+func (p part) status(run runner, clock time.Time) Status {
+	totals := run.row("live totals")
+	status := Status{
+		Scope: p.scope, Objects: totals.at(0).Int, Bytes: totals.at(1),
+		Loaded: p.scan.started, Age: clock.Sub(p.scan.started), Options: p.scan.options, Skipped: p.scan.skipped,
+	}
+	if p.scan.kept > 0 {
+		status.Unseen = run.row("count unseen").at(0).Int
+	}
+	for _, row := range run.rows("first errors") {
+		status.FirstErrors = append(status.FirstErrors, ScanError{URL: row[0].Text, Message: row[1].Text})
+		status.Errors = row[2].Int
+	}
+	return status
+}

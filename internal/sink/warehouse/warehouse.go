@@ -1,0 +1,74 @@
+// Package warehouse keeps the inventory's promises on any SQL engine: it decides
+// what a load changes, and leaves staging and committing to an Engine.
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"inventory/internal/object"
+	"inventory/internal/quote"
+	"inventory/internal/tabular"
+)
+
+// Warehouse is an inventory in a database.
+type Warehouse struct{ engine Engine }
+
+// New returns the warehouse that an engine holds. It need not exist yet.
+func New(engine Engine) *Warehouse { return &Warehouse{engine} }
+
+func (w *Warehouse) String() string { return w.engine.String() }
+
+// Query runs a user's read-only SQL and passes its result to use.
+func (w *Warehouse) Query(ctx context.Context, sql string, use func(tabular.Result) error) error {
+	return suggestLoad(w.engine.Query(ctx, sql, use), nil)
+}
+
+func (w *Warehouse) read(ctx context.Context, use func(runner) error) error {
+	return w.engine.Read(ctx, withRunner(ctx, use))
+}
+
+func (w *Warehouse) write(ctx context.Context, use func(runner) error) error {
+	return w.engine.Write(ctx, withRunner(ctx, use))
+}
+
+// withRunner lets a failed statement outrank whatever use concluded from its empty result.
+func withRunner(ctx context.Context, use func(runner) error) func(Session) error {
+	return func(session Session) error {
+		run := newRunner(ctx, session)
+		if err := use(run); run.err == nil {
+			return err
+		}
+		return run.err
+	}
+}
+
+// now reads the warehouse's clock, which never goes back past a published load.
+func now(run runner) time.Time {
+	row := run.row("clock")
+	if latest := row.time(1); !row.time(0).After(latest) {
+		return latest.Add(time.Microsecond)
+	}
+	return row.time(0)
+}
+
+// suggestLoad adds the next step to the error of a missing warehouse.
+func suggestLoad(err error, places []Place) error {
+	switch {
+	case !errors.Is(err, ErrMissing):
+		return err
+	case len(places) > 0:
+		return fmt.Errorf("%w yet; run: %s", err, loadCommand(places[0].resolved()))
+	}
+	return fmt.Errorf("%w yet; run: inventory load DIR", err)
+}
+
+func loadCommand(scope *object.Scope) string {
+	command := "inventory load " + quote.Shell(scope.String())
+	if scope.Scheme == object.SchemeFile && scope.Bucket != "" {
+		command += " --host " + quote.Shell(scope.Bucket)
+	}
+	return command
+}

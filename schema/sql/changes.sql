@@ -1,0 +1,136 @@
+-- What a publish changes. The engine provides staged_rows and staged_gaps.
+
+{{define "find repeats"}}
+CREATE TEMP TABLE repeats AS
+SELECT keyHigh, keyLow, max(ordinal) AS newest FROM staged_rows GROUP BY keyHigh, keyLow HAVING count(*) > 1
+{{end}}
+
+-- The staged rows, each object once.
+{{define "seen" -}}
+{{if .Repeats -}}
+(SELECT s.* FROM staged_rows AS s LEFT JOIN repeats AS r USING (keyHigh, keyLow) WHERE r.newest IS NULL OR r.newest = s.ordinal)
+{{- else}}staged_rows{{end}}
+{{- end}}
+
+{{define "survey"}}
+SELECT
+  EXISTS (SELECT 1 FROM repeats),
+  EXISTS (SELECT 1 FROM scans WHERE {{template "in store"}} AND timeStarted > @started),
+  EXISTS (SELECT 1 FROM object_metadata WHERE {{template "in scope" .}})
+{{end}}
+
+{{define "staged totals"}}
+{{if .Attributes}}
+WITH counted AS (SELECT type, size, links, device, inode FROM {{template "seen" .}} AS s)
+{{template "totals of counted"}}
+{{else}}
+SELECT count(*), NULL FROM {{template "seen" .}} AS s
+{{end}}
+{{end}}
+
+-- One row for each object that differs, with its action:
+--   add      no live row: insert one
+--   replace  another version: end the live row and insert one
+--   delete   not seen in a place that was listed in full: end the live row
+--   keep     not seen, in a gap: do nothing
+--   touch    the same version with another atime or owner's name: update those
+--   fill     the first attributes for a row that had none: update all
+-- The join carries hashes and not names, which keeps it small.
+{{define "find changes"}}
+CREATE TEMP TABLE changes AS
+WITH
+live AS (SELECT * FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL),
+compared AS (
+  SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal,
+    CASE
+      WHEN l.keyHigh IS NULL THEN 'add'
+      WHEN s.keyHigh IS NULL THEN 'delete'
+      WHEN s.type <> l.type OR s.inode <> l.inode THEN 'replace'
+      {{- if .Attributes}}
+      WHEN l.fingerprint IS NULL THEN 'fill'
+      WHEN s.fingerprint <> l.fingerprint THEN 'replace'
+      WHEN s.timeAccessed IS DISTINCT FROM l.timeAccessed
+        OR s.userName IS DISTINCT FROM l.userName OR s.groupName IS DISTINCT FROM l.groupName THEN 'touch'
+      {{- end}}
+    END AS action
+  FROM {{template "seen" .}} AS s FULL JOIN live AS l ON s.keyHigh = l.keyHigh AND s.keyLow = l.keyLow
+),
+differences AS (
+  SELECT * FROM compared AS c
+  WHERE action IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM object_metadata AS newer
+    WHERE (newer.timeRecorded > @started OR newer.timeRevised > @started)
+      AND newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
+)
+{{if or .Gaps .Overtaken}},
+probes AS (
+  SELECT keyHigh, keyLow, name FROM live JOIN differences USING (keyHigh, keyLow) WHERE action = 'delete'
+  {{if .Overtaken}}
+  UNION ALL SELECT s.keyHigh, s.keyLow, s.name FROM staged_rows AS s JOIN differences USING (ordinal)
+  {{end}}
+),
+{{template "swept" .}}
+SELECT keyHigh, keyLow, ordinal, CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action
+FROM differences LEFT JOIN swept USING (keyHigh, keyLow)
+WHERE vouchedElsewhere IS NOT TRUE
+{{else}}
+SELECT * FROM differences
+{{end}}
+{{end}}
+
+{{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
+
+{{define "is the live row of c" -}}
+object_metadata.keyHigh = c.keyHigh AND object_metadata.keyLow = c.keyLow AND object_metadata.timeDeleted IS NULL
+{{- end}}
+
+{{define "end rows"}}
+UPDATE object_metadata
+SET timeDeleted = @started, timeRevised = @started,
+  endReason = CASE WHEN c.action = 'delete' THEN 'deleted' ELSE 'replaced' END
+FROM changes AS c
+WHERE c.action IN ('delete', 'replace') AND {{template "is the live row of c"}}
+{{end}}
+
+{{define "touch rows"}}
+UPDATE object_metadata
+SET timeAccessed = c.timeAccessed, userName = c.userName, groupName = c.groupName
+FROM (SELECT * FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes WHERE action = 'touch')) AS c
+WHERE {{template "is the live row of c"}}
+{{end}}
+
+-- Updating every column of a row costs a columnar store far more than writing
+-- the row anew, so the old rows are dropped and only their timeRecorded is kept.
+{{define "remember unfilled rows"}}
+CREATE TEMP TABLE unfilled AS
+SELECT c.ordinal, object_metadata.timeRecorded FROM object_metadata, changes AS c
+WHERE c.action = 'fill' AND {{template "is the live row of c"}}
+{{end}}
+
+{{define "drop unfilled rows"}}
+DELETE FROM object_metadata
+WHERE timeDeleted IS NULL AND EXISTS (SELECT 1 FROM changes AS c
+  WHERE c.action = 'fill' AND object_metadata.keyHigh = c.keyHigh AND object_metadata.keyLow = c.keyLow)
+{{end}}
+
+{{define "staged columns"}}{{range .Columns}}{{.}}, {{end}}{{end}}
+
+{{define "insert filled rows"}}
+INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, timeRecorded, timeRevised)
+SELECT {{template "staged columns" .}} @scheme, @bucket, timeRecorded, @started
+FROM staged_rows JOIN unfilled USING (ordinal)
+{{end}}
+
+{{define "insert rows"}}
+INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, timeRecorded)
+SELECT {{template "staged columns" .}} @scheme, @bucket, @started
+{{if .Virgin}}
+FROM {{template "seen" .}} AS s
+{{else}}
+FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes WHERE action IN ('add', 'replace'))
+{{end}}
+{{end}}
+
+{{define "drop repeats"}}DROP TABLE repeats{{end}}
+{{define "drop changes"}}DROP TABLE changes{{end}}
+{{define "drop unfilled"}}DROP TABLE unfilled{{end}}

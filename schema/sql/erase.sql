@@ -1,0 +1,24 @@
+-- The only statements that erase what is known of an object.
+
+{{define "forget rows"}}DELETE FROM object_metadata WHERE {{template "in scope" .}}{{end}}
+{{define "forget scans"}}DELETE FROM scans WHERE {{template "in scope" .}}{{end}}
+{{define "forget mounts"}}DELETE FROM scan_mounts WHERE bucket = @bucket AND {{template "name in scope" .}}{{end}}
+
+{{define "forget unseen rows"}}
+DELETE FROM object_metadata WHERE EXISTS (
+  SELECT 1 FROM ({{template "unseen" .}} SELECT * FROM unseen) AS u
+  WHERE u.keyHigh = object_metadata.keyHigh AND u.keyLow = object_metadata.keyLow)
+{{end}}
+
+-- A noncurrent version still exists. Any other ended row tells a late event that
+-- its object is gone, except the row of a file that a newer row has replaced.
+{{define "prune rows"}}
+DELETE FROM object_metadata
+WHERE timeDeleted < @cutoff AND endReason <> 'noncurrent'
+  AND (timeDeleted < @markCutoff OR scheme = 'file' AND endReason = 'replaced')
+{{end}}
+
+{{define "prune scans"}}DELETE FROM scans WHERE superseded AND timeStarted < @cutoff{{end}}
+
+{{define "drop orphaned coverage"}}DELETE FROM scan_coverage WHERE scanId NOT IN (SELECT scanId FROM scans){{end}}
+{{define "drop orphaned errors"}}DELETE FROM scan_errors WHERE scanId NOT IN (SELECT scanId FROM scans){{end}}

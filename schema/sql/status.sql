@@ -1,0 +1,30 @@
+-- What is known of a scope.
+
+{{define "live totals"}}
+WITH counted AS (
+  SELECT type, size, links, device, inode FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL)
+{{template "totals of counted"}}
+{{end}}
+
+-- `unseen` holds the live rows of the scope that lie in a gap of the scan, and
+-- that no other scan looks after.
+{{define "unseen"}}
+WITH
+probes AS (
+  SELECT keyHigh, keyLow, name FROM object_metadata
+  WHERE {{template "in scope" .}} AND timeDeleted IS NULL AND timeRecorded < @started
+    AND name >= (SELECT min(low) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
+    AND name < (SELECT max(high) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
+),
+{{template "swept" .}},
+unseen AS (SELECT keyHigh, keyLow FROM swept WHERE inGap AND NOT vouchedElsewhere)
+{{end}}
+
+{{define "count unseen"}}{{template "unseen" .}} SELECT count(*) FROM unseen{{end}}
+
+{{define "first errors"}}
+SELECT url, message, count(*) OVER ()
+FROM (SELECT *, substr(url, @urlPrefix + 1) AS name FROM scan_errors WHERE scanId = @scanId) AS e
+WHERE {{template "name in scope" .}}
+ORDER BY url LIMIT 10
+{{end}}
