@@ -26,22 +26,22 @@ const (
 
 // PlaceFields are the columns that follow from the scope and the name.
 var PlaceFields = []Field{
-	requiredText("url", func(r *Record) string { return r.Scope.URL(r.Name) }),
-	repetitive(requiredText("scheme", func(r *Record) string { return r.Scope.Scheme })),
-	repetitive(requiredText("bucket", func(r *Record) string { return r.Scope.Bucket })),
+	requiredText("url", func(r *Record) (string, bool) { return r.Scope.URL(r.Name), true }),
+	repetitive(requiredText("scheme", func(r *Record) (string, bool) { return r.Scope.Scheme, true })),
+	repetitive(requiredText("bucket", func(r *Record) (string, bool) { return r.Scope.Bucket, true })),
 }
 
 // NamePartFields are the parts of the name that a warehouse stores for speed.
 var NamePartFields = []Field{
-	repetitive(requiredText("dir", func(r *Record) string { return DirOf(r.Name) })),
-	repetitive(requiredText("ext", func(r *Record) string { return ExtOf(r.Name) })),
+	repetitive(requiredText("dir", func(r *Record) (string, bool) { return DirOf(r.Name), true })),
+	repetitive(requiredText("ext", func(r *Record) (string, bool) { return ExtOf(r.Name), true })),
 }
 
 // FileFields returns the columns that a listing of files fills.
 func FileFields(detail Detail) []Field {
 	fields := []Field{
-		requiredText("name", func(r *Record) string { return r.Name }),
-		repetitive(requiredText("type", func(r *Record) string { return r.Type.String() })),
+		requiredText("name", func(r *Record) (string, bool) { return r.Name, true }),
+		repetitive(requiredText("type", func(r *Record) (string, bool) { return r.Type.String(), true })),
 		number("inode", func(r *Record) (int64, bool) { return int64(r.Inode), r.Known&KnownInode != 0 }),
 	}
 	if detail == NamesOnly {
@@ -79,8 +79,8 @@ func text(name string, read func(*Record) (string, bool)) Field {
 	return Field{Column: column(name), Text: read}
 }
 
-func requiredText(name string, read func(*Record) string) Field {
-	field := text(name, func(r *Record) (string, bool) { return read(r), true })
+func requiredText(name string, read func(*Record) (string, bool)) Field {
+	field := text(name, read)
 	field.Required = true
 	return field
 }

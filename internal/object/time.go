@@ -1,10 +1,6 @@
 package object
 
-import (
-	"math"
-	"strconv"
-	"time"
-)
+import "math"
 
 // Time is an instant as a filesystem gives it. The zero value is absent.
 type Time struct {
@@ -34,15 +30,4 @@ func (t Time) Micros() (int64, bool) {
 func (t Time) Nanos() (int64, bool) {
 	const limit = math.MaxInt64 / 1_000_000_000
 	return t.seconds*1e9 + int64(t.nanoseconds), t.known && t.seconds >= -limit && t.seconds < limit
-}
-
-// AppendMicros appends a stored timestamp in RFC 3339, in UTC, with the six
-// decimals that are the most BigQuery takes.
-func AppendMicros(dst []byte, micros int64) []byte {
-	t := time.UnixMicro(micros).UTC()
-	dst = t.AppendFormat(dst, time.RFC3339) // this layout has a fast path
-	zone := len(dst) - 1
-	dst = strconv.AppendInt(dst[:zone], 1e6+int64(t.Nanosecond()/1e3), 10)
-	dst[zone] = '.' // in place of the leading 1
-	return append(dst, 'Z')
 }

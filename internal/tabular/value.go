@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"inventory/internal/object"
+	"inventory/internal/quote"
 	"inventory/schema"
 )
 
@@ -62,7 +62,7 @@ func appendExact(dst []byte, kind Kind, v Value) []byte {
 	case Boolean:
 		return strconv.AppendBool(dst, v.Int != 0)
 	case Timestamp:
-		return object.AppendMicros(dst, v.Int)
+		return new(quote.Times).Append(dst, v.Int)
 	case Date:
 		return time.Unix(v.Int*24*60*60, 0).UTC().AppendFormat(dst, time.DateOnly)
 	case Float:

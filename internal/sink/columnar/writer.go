@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"inventory/internal/lease"
 	"inventory/internal/object"
 	"inventory/internal/tabular"
 	"inventory/schema"
@@ -23,7 +24,7 @@ const (
 // Writer writes one Parquet file. Write may be called from many goroutines, and encodes on them.
 type Writer struct {
 	fields []object.Field
-	lanes  chan *lane
+	lanes  *lease.Pool[*lane]
 
 	mu   sync.Mutex
 	file *parquet.Writer
@@ -44,15 +45,9 @@ func NewWriter(output io.Writer, fields []object.Field) *Writer {
 		// Names come in no order, so their bounds would cost time and prune nothing.
 		options = append(options, parquet.SkipPageBounds(field.Name), parquet.SkipPageStatistics(field.Name))
 	}
-	w := &Writer{
-		fields: fields,
-		lanes:  make(chan *lane, min(runtime.GOMAXPROCS(0), maxLanes)),
-		file:   parquet.NewWriter(output, append(options, columns.Schema())...),
-	}
-	for range cap(w.lanes) {
-		w.lanes <- &lane{group: w.file.BeginRowGroup()}
-	}
-	return w
+	file := parquet.NewWriter(output, append(options, columns.Schema())...)
+	newLane := func() *lane { return &lane{group: file.BeginRowGroup()} }
+	return &Writer{fields: fields, file: file, lanes: lease.NewPool(min(runtime.GOMAXPROCS(0), maxLanes), newLane)}
 }
 
 func node(field object.Field) parquet.Node {
@@ -71,8 +66,9 @@ func (w *Writer) Write(records []object.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	lane := <-w.lanes
-	defer func() { w.lanes <- lane }()
+	slot := w.lanes.Take()
+	defer w.lanes.Return(slot)
+	lane := slot.Value
 	for i, column := range lane.group.ColumnWriters() {
 		lane.values = appendValues(lane.values[:0], &w.fields[i], i, records)
 		if _, err := column.WriteRowValues(lane.values); err != nil {
@@ -120,8 +116,8 @@ func (w *Writer) Annotate(key, value string) { w.file.SetKeyValueMetadata(key, v
 
 // Close completes the file. No Write may be running or follow.
 func (w *Writer) Close() error {
-	for range cap(w.lanes) {
-		if err := w.commit(<-w.lanes); err != nil {
+	for _, slot := range w.lanes.All() {
+		if err := w.commit(slot.Value); err != nil {
 			return err
 		}
 	}

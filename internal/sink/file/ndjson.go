@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"inventory/internal/atomicfile"
+	"inventory/internal/lease"
 	"inventory/internal/object"
 )
 
@@ -16,7 +17,7 @@ type ndjsonSink struct {
 	// compressor writes to output. It is nil for plain text.
 	compressor io.WriteCloser
 	// encoders bounds the encoded text that waits for the writer.
-	encoders chan *encoder
+	encoders *lease.Pool[*encoder]
 
 	mu     sync.Mutex
 	writer io.Writer
@@ -25,13 +26,10 @@ type ndjsonSink struct {
 func newNDJSON(output atomicfile.Output, compressor io.WriteCloser, fields []object.Field) *ndjsonSink {
 	s := &ndjsonSink{
 		output: output, compressor: compressor, writer: output,
-		encoders: make(chan *encoder, runtime.GOMAXPROCS(0)),
+		encoders: lease.NewPool(runtime.GOMAXPROCS(0), func() *encoder { return newEncoder(fields) }),
 	}
 	if compressor != nil {
 		s.writer = compressor
-	}
-	for range cap(s.encoders) {
-		s.encoders <- newEncoder(fields)
 	}
 	return s
 }
@@ -40,9 +38,9 @@ func (s *ndjsonSink) Write(batch *object.Batch) error {
 	if len(batch.Records) == 0 {
 		return nil
 	}
-	encoder := <-s.encoders
-	defer func() { s.encoders <- encoder }()
-	lines := encoder.encode(batch.Records)
+	encoder := s.encoders.Take()
+	defer s.encoders.Return(encoder)
+	lines := encoder.Value.encode(batch.Records)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

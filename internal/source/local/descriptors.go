@@ -3,50 +3,48 @@ package local
 import (
 	"errors"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"inventory/internal/object"
 )
 
-// descriptors holds the descriptors that outlive a task, within a budget.
+// descriptors counts the descriptors that outlive a task, within a budget.
 type descriptors struct {
-	budget int
-	mu     sync.Mutex
-	open   map[int]struct{}
+	budget int64
+	kept   atomic.Int64
 }
 
-// keep takes fd in, unless the budget is spent.
-func (d *descriptors) keep(fd int) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(d.open) >= d.budget {
+// keep reports whether one more may be kept.
+func (d *descriptors) keep() bool {
+	if d.kept.Add(1) > d.budget {
+		d.kept.Add(-1)
 		return false
 	}
-	d.open[fd] = struct{}{}
 	return true
-}
-
-// close closes fd, whether or not it was kept.
-func (d *descriptors) close(fd int) {
-	d.mu.Lock()
-	delete(d.open, fd)
-	d.mu.Unlock()
-	closeDir(fd)
 }
 
 // release ends n uses of a directory's shared descriptor.
 func (d *descriptors) release(dir *directory, n int) {
 	if dir.users.Add(int64(-n)) == 0 && dir.fd != noDescriptor {
-		d.close(dir.fd)
+		closeDir(dir.fd)
+		d.kept.Add(-1)
 	}
 }
 
-// closeAll closes what an interrupted walk left open. No worker may be running.
-func (d *descriptors) closeAll() {
-	for fd := range d.open {
-		closeDir(fd)
+// closeAbandoned closes what the tasks of an interrupted walk hold open. No worker may be running.
+func closeAbandoned(tasks []*task) {
+	for _, t := range tasks {
+		dir := t.dir
+		if t.kind == openTask {
+			dir = dir.parent
+		}
+		if !dir.isTop() && dir.fd != noDescriptor {
+			dir.replaceReadDescriptor(noDescriptor)
+			closeDir(dir.fd)
+			dir.fd = noDescriptor
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type directory struct {
 	id           fileID
 	mayKeepAtime bool
 	onShare      bool
+	// isMountPoint is as the table of mounts had it before the directory was opened.
+	isMountPoint bool
 
 	// fd is shared by all tasks of the directory until users falls to zero. If
 	// descriptors were short it is noDescriptor, and each task opens its own.

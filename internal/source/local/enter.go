@@ -14,7 +14,7 @@ func (w *worker) enter(dir *directory) {
 	w.descriptors.release(dir.parent, 1)
 	if err == nil {
 		if err = w.noteMount(dir); err == nil && !w.leavesFilesystem(dir.id.device) {
-			if dir.reader.fd = fd; w.descriptors.keep(fd) {
+			if dir.reader.fd = fd; w.descriptors.keep() {
 				dir.fd = fd
 			}
 			w.read(dir)
@@ -64,10 +64,12 @@ func (w *worker) noteMount(dir *directory) error {
 	if dir.isRoot() {
 		w.rootDevice = dir.id.device
 	}
-	if dir.id.device != dir.parent.id.device {
+	if dir.isRoot() || dir.id.device != dir.parent.id.device {
 		if err := w.mounts.notice(dir.id.device); err != nil {
 			return err
 		}
+	} else if !dir.isMountPoint {
+		return nil
 	}
 	path := dir.path()
 	mount := w.mounts.at(path)

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"inventory/internal/object"
 )
@@ -17,6 +20,7 @@ const (
 
 var (
 	errPathTooLong = fmt.Errorf("the path is longer than the limit of %d bytes", maxPathLength)
+	errUntried     = errors.New("not tried yet")
 	errLoop        = errors.New("the directory contains itself")
 )
 
@@ -25,23 +29,45 @@ func (w *worker) statRun(dir *directory, run *listing) {
 	if w.prefixOf != dir {
 		w.prefixOf, w.prefix = dir, dir.prefix()
 	}
+	started := time.Now()
 	for _, e := range run.entries {
 		base := run.name(e)
-		w.batch.Records = append(w.batch.Records, object.Record{Scope: w.scope, Name: w.fullName(base), Type: e.kind})
-		last := len(w.batch.Records) - 1
-		record := &w.batch.Records[last]
-		w.batchSize += len(record.Name)
-		if record.Inode = e.inode; isRealInode(e.inode) {
-			record.Known = object.KnownInode
+		r := w.addRecord(base, e)
+		keep := !w.leaveOut(dir, r)
+		if keep && (!w.options.NoStat || r.Type == object.Dir || r.Type == object.Unknown) {
+			// The first try is made from this loop, not through callIn: after a
+			// system call, the processor mispredicts each return on the way back.
+			err := errUntried
+			if dir.fd != noDescriptor {
+				w.pace()
+				err = statAt(dir.fd, base, r)
+			}
+			keep = w.complete(dir, base, r, e.kind, err)
 		}
-		if !w.describe(dir, base, record) {
-			w.batch.Records = w.batch.Records[:last]
+		if !keep {
+			w.batch.Records = w.batch.Records[:len(w.batch.Records)-1]
 		}
 		if w.batchSize >= batchBytes {
 			w.flush()
 		}
 	}
+	if w.options.NoStat {
+		w.callsMade += int64(len(run.entries)) // for the governor: as fast as calls can be
+	}
+	w.fitRunLength(len(run.entries), time.Since(started))
 	w.finish(dir, len(run.entries))
+}
+
+// addRecord adds what the directory itself says of an entry to the batch.
+func (w *worker) addRecord(base cName, e entry) *object.Record {
+	w.batch.Records = append(w.batch.Records, object.Record{})
+	r := &w.batch.Records[len(w.batch.Records)-1]
+	r.Scope, r.Name, r.Type = w.scope, w.fullName(base), e.kind
+	if r.Inode = e.inode; isRealInode(e.inode) {
+		r.Known = object.KnownInode
+	}
+	w.batchSize += len(r.Name)
+	return r
 }
 
 func (w *worker) fullName(base cName) string {
@@ -56,18 +82,18 @@ func (w *worker) fullName(base cName) string {
 	return w.names.String()[start:]
 }
 
-// describe completes the record of an entry, and reports whether to keep it.
-func (w *worker) describe(dir *directory, base cName, r *object.Record) bool {
-	listedAs := r.Type
-	if w.leaveOut(dir, r) {
-		return false
+// complete finishes a record whose first stat ended with err, and reports whether to keep it.
+func (w *worker) complete(dir *directory, base cName, r *object.Record, listedAs object.Type, err error) bool {
+	if err != nil && (errors.Is(err, errUntried) || isTransient(err)) {
+		err = w.callIn(dir, func(fd int) error { return statAt(fd, base, r) })
 	}
-	if w.options.NoStat && r.Type != object.Dir && r.Type != object.Unknown {
-		w.callsMade++ // as fast as a call can be
-		return true
+	if err == nil && !w.options.NoStat {
+		w.nameOwners(r)
+		if r.Type == object.Symlink {
+			err = w.callIn(dir, func(fd int) error { return w.readTarget(fd, base, r) })
+		}
 	}
-
-	switch err := w.callIn(dir, func(fd int) error { return w.stat(fd, base, r) }); {
+	switch {
 	case err == nil:
 	case dir.isTop():
 		w.failRoot(err)
@@ -94,23 +120,31 @@ func (w *worker) describe(dir *directory, base cName, r *object.Record) bool {
 	return true
 }
 
-func (w *worker) stat(fd int, base cName, r *object.Record) error {
-	if err := statAt(fd, base, r); err != nil || w.options.NoStat {
-		return err
-	}
+func (w *worker) nameOwners(r *object.Record) {
+	r.UserName, r.GroupName = "", ""
 	if r.Known&object.KnownUID != 0 {
 		r.UserName = w.user.get(&w.owners.users, r.UID)
 	}
 	if r.Known&object.KnownGID != 0 {
 		r.GroupName = w.group.get(&w.owners.groups, r.GID)
 	}
-	if r.Type != object.Symlink {
-		return nil
+}
+
+func (w *worker) readTarget(fd int, base cName, r *object.Record) error {
+	buffer := w.smallBuffer()
+	n, err := unix.Readlinkat(fd, base.String(), buffer)
+	switch {
+	case errors.Is(err, unix.EINVAL): // it has been replaced since the stat
+		if err = statAt(fd, base, r); err == nil && r.Type == object.Symlink {
+			return unix.EAGAIN
+		}
+		w.nameOwners(r)
+	case n == len(buffer):
+		return unix.ENAMETOOLONG
+	case err == nil:
+		r.LinkTarget = object.Escape(string(buffer[:n]))
+		w.batchSize += n
 	}
-	w.pace()
-	target, err := readLink(fd, base.String(), w.smallBuffer())
-	r.LinkTarget = object.Escape(target)
-	w.batchSize += len(target)
 	return err
 }
 
@@ -162,6 +196,7 @@ func (w *worker) descend(parent *directory, r *object.Record) bool {
 	default:
 		child := parent.child(r)
 		child.mayKeepAtime = w.euid == 0 || w.euid == r.UID
+		child.isMountPoint = w.mounts.at(r.Name) != nil
 		w.queue.pushOpen(child)
 	}
 	return true

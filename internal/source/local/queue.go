@@ -16,12 +16,15 @@ const (
 	openTask taskKind = iota
 	statTask
 	readTask
+	taskKinds
 )
 
 type task struct {
-	kind     taskKind
-	dir      *directory
-	listing  listing
+	kind    taskKind
+	dir     *directory
+	listing listing
+	// rank and sequence give the order: the highest rank first, and then the oldest.
+	rank     int
 	sequence uint64
 }
 
@@ -62,7 +65,7 @@ func (q *queue) pushEntries(dir *directory, entries listing, mayPause bool) (pau
 
 func (q *queue) push(t *task) {
 	q.pushed++
-	t.sequence = q.pushed
+	t.rank, t.sequence = t.dir.depth*int(taskKinds)+int(t.kind), q.pushed
 	heap.Push(&q.tasks, t)
 	q.nonEmpty.Signal()
 }
@@ -126,14 +129,8 @@ func (h taskHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h *taskHeap) Push(t any)   { *h = append(*h, t.(*task)) }
 
 func (h taskHeap) Less(i, j int) bool {
-	switch a, b := h[i], h[j]; {
-	case a.dir.depth != b.dir.depth:
-		return a.dir.depth > b.dir.depth
-	case a.kind != b.kind:
-		return a.kind > b.kind
-	default:
-		return a.sequence < b.sequence
-	}
+	a, b := h[i], h[j]
+	return a.rank > b.rank || a.rank == b.rank && a.sequence < b.sequence
 }
 
 func (h *taskHeap) Pop() any {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -52,7 +51,8 @@ func (w *worker) read(dir *directory) {
 				path := dir.path()
 				w.fail(path, "read directory", err, object.Below(path))
 			}
-			w.replaceReadDescriptor(dir, noDescriptor)
+			dir.replaceReadDescriptor(noDescriptor)
+			dir.reader.lastName = "" // it pins the whole of the last read
 			w.finish(dir, 1)
 			return
 		}
@@ -61,14 +61,19 @@ func (w *worker) read(dir *directory) {
 			continue
 		}
 		dir.reader.count += count
-		dir.reader.lastName = strings.Clone(entries.name(entries.entries[count-1]).String())
-		w.calls.Add(int64(count))
+		dir.reader.lastName = entries.name(entries.entries[count-1]).String()
+		w.callsMade += int64(count)
 
 		// Inodes lie on a disk in the order of their numbers; names come in hash order.
 		if w.isSlow() && !dir.onShare && !w.options.NoStat {
 			slices.SortFunc(entries.entries, func(a, b entry) int { return cmp.Compare(a.inode, b.inode) })
 		}
 		dir.expect(count)
+		if count == dir.reader.count && count <= w.runLength { // too little to be worth sharing
+			w.statRun(dir, &entries)
+			continue
+		}
+		w.reportCalls()
 		// A reader with a descriptor of its own goes on, since that one is outside the budget.
 		if w.queue.pushEntries(dir, entries, dir.fd != noDescriptor) {
 			return
@@ -112,7 +117,7 @@ func (w *worker) readNext(dir *directory) (entries listing, err error) {
 		}
 		own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 		if err == nil {
-			w.replaceReadDescriptor(dir, own)
+			dir.replaceReadDescriptor(own)
 		}
 		return err
 	})
@@ -145,11 +150,11 @@ func (w *worker) catchUp(fd int, before reader, buffer []byte) (listing, error) 
 }
 
 // replaceReadDescriptor closes the reader's descriptor, unless it is the shared one.
-func (w *worker) replaceReadDescriptor(dir *directory, fd int) {
-	if dir.reader.fd != dir.fd {
-		w.descriptors.close(dir.reader.fd)
+func (d *directory) replaceReadDescriptor(fd int) {
+	if d.reader.fd != d.fd && d.reader.fd != noDescriptor {
+		closeDir(d.reader.fd)
 	}
-	dir.reader.fd = fd
+	d.reader.fd = fd
 }
 
 func (w *worker) smallBuffer() []byte {

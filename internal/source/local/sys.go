@@ -1,7 +1,6 @@
 package local
 
 import (
-	"errors"
 	"math"
 	"time"
 
@@ -68,19 +67,6 @@ func openDir(parent int, name string, flags int) (int, error) {
 
 // closeDir has no error to report: nothing was written.
 func closeDir(fd int) { _ = unix.Close(fd) }
-
-func readLink(dir int, name string, buffer []byte) (string, error) {
-	n, err := unix.Readlinkat(dir, name, buffer)
-	switch {
-	case errors.Is(err, unix.EINVAL):
-		return "", unix.EAGAIN // replaced since the stat
-	case err != nil:
-		return "", err
-	case n == len(buffer):
-		return "", unix.ENAMETOOLONG
-	}
-	return string(buffer[:n]), nil
-}
 
 // processorTime returns the time that the process has spent running.
 func processorTime() time.Duration {

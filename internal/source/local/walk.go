@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/time/rate"
 
 	"inventory/internal/object"
@@ -37,7 +38,6 @@ type walk struct {
 
 	queue        *queue
 	mounts       *mountTable
-	descriptors  descriptors
 	largeBuffers bufferPool
 	limiter      *rate.Limiter
 	governor     governor
@@ -45,6 +45,9 @@ type walk struct {
 	// rootDevice is set before any task below the root exists.
 	rootDevice uint64
 
+	// What follows is written all the time, and must not share a cache line with the above.
+	_           cpu.CacheLinePad
+	descriptors descriptors
 	// target is the wanted number of workers. running is the actual one.
 	target, running atomic.Int32
 	// held counts the workers that wait for the sink or for the rate limit.
@@ -66,7 +69,7 @@ func newWalk(lister *Lister, scope *object.Scope, emit source.Emit, stop context
 	w := &walk{
 		Lister: lister, scope: scope, emit: emit, stop: stop,
 		queue: newQueue(), mounts: mounts, euid: uint32(os.Geteuid()),
-		descriptors:  descriptors{budget: half, open: map[int]struct{}{}},
+		descriptors:  descriptors{budget: int64(half)},
 		largeBuffers: newBufferPool(),
 		governor: newGovernor(runtime.GOMAXPROCS(0),
 			min(cmp.Or(lister.options.Workers, defaultMaxWorkers), half/descriptorsPerWorker)),
@@ -91,14 +94,12 @@ func (w *walk) run(ctx context.Context) {
 	w.queue.pushEntries(newTop(), listingOf(object.Unescape(w.scope.Root)), false)
 	resize(w.governor.least)
 
-	ticker := time.NewTicker(governorInterval)
-	defer ticker.Stop()
 	started := time.Now()
 	last, lastProcessorTime := started, processorTime()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-		case <-ticker.C:
+		case <-time.After(governorInterval): // a ticker would catch up with intervals too short to judge
 			now, nowProcessorTime := time.Now(), processorTime()
 			hasTasks, idle := w.queue.load()
 			resize(w.governor.next(observation{
@@ -116,7 +117,7 @@ func (w *walk) run(ctx context.Context) {
 	w.emitMu.Unlock()
 	go func() {
 		workers.Wait()
-		w.descriptors.closeAll()
+		closeAbandoned(w.queue.tasks)
 	}()
 }
 

@@ -52,7 +52,7 @@ func newWorker(w *walk, done <-chan struct{}) *worker {
 }
 
 func (w *worker) work() {
-	for !w.dismissOne() {
+	for {
 		t, found := w.queue.take(w.runLength)
 		if !found {
 			if w.flush(); !w.queue.wait() {
@@ -66,27 +66,40 @@ func (w *worker) work() {
 		case readTask:
 			w.read(t.dir)
 		case statTask:
-			started := time.Now()
 			w.statRun(t.dir, &t.listing)
-			affordable := int(runTime * time.Duration(len(t.listing.entries)) / (time.Since(started) + 1))
-			w.runLength = max(min(affordable, 2*w.runLength, maxRun), 1)
 		}
-		w.calls.Add(w.callsMade)
-		w.callsMade = 0
+		w.reportCalls()
 		if w.batchPeriod != w.period.Load() {
 			w.flush()
 		}
 		w.flushIfFull()
+		// Only after a task: a worker that was woken for one must not leave it lying.
+		if w.dismissOne() {
+			w.flush()
+			return
+		}
 	}
-	w.flush()
+}
+
+// fitRunLength sizes the next run of stats by the time that the last one took.
+func (w *worker) fitRunLength(entries int, took time.Duration) {
+	affordable := int(runTime * time.Duration(entries) / (took + 1))
+	w.runLength = max(min(affordable, 2*w.runLength, maxRun), 1)
+}
+
+func (w *worker) reportCalls() {
+	w.calls.Add(w.callsMade)
+	w.callsMade = 0
 }
 
 // pace accounts for a call, and waits if the rate is limited.
 func (w *worker) pace() {
-	w.callsMade++
-	if w.limiter == nil {
-		return
+	if w.callsMade++; w.limiter != nil {
+		w.awaitTurn()
 	}
+}
+
+func (w *worker) awaitTurn() {
 	if delay := w.limiter.Reserve().Delay(); delay > 0 {
 		w.held.Add(1)
 		defer w.held.Add(-1)

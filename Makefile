@@ -1,0 +1,43 @@
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+
+# `make tools` puts the linter, the stock DuckDB CLI and the benchmark's peers here.
+TOOLS ?= $(HOME)/.cache/inventory/tools
+export PATH := $(PATH):$(TOOLS)/bin
+
+# No test may look for a cloud's metadata server.
+export GCE_METADATA_HOST := 127.0.0.1:1
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build test lint bench install tools docs
+
+build:
+	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/inventory ./cmd/inventory
+
+test:
+	@command -v duckdb >/dev/null || echo 'Skipping the tests that need the DuckDB CLI; `make tools` installs it.'
+	go test -race ./...
+	go test -race -tags portable ./internal/source/local
+
+lint:
+	go vet ./...
+	GOOS=darwin go vet ./internal/source/local
+	golangci-lint run
+	golangci-lint run --build-tags portable ./internal/source/local/...
+
+bench: build
+	@for peer in duckdb fd ncdu rclone; do command -v $$peer >/dev/null || { echo "$$peer is missing: run make tools"; exit 1; }; done
+	$(CC) -O2 -pthread -o bin/floor bench/floor/floor.c
+	go run ./bench $(BENCH)
+
+install: build
+	mkdir -p $(DESTDIR)$(PREFIX)/bin
+	install -m 755 bin/inventory $(DESTDIR)$(PREFIX)/bin/inventory
+
+tools:
+	micromamba create --quiet --yes --prefix $(TOOLS) --override-channels --channel conda-forge \
+		golangci-lint=2.12.2 duckdb-cli=1.5.1 fd-find ncdu rclone
+
+# Rewrites the generated reference pages.
+docs:
+	go test ./cmd/inventory -run TestReferencePages -update
