@@ -16,7 +16,7 @@ func (b *bench) cat() {
 	for _, t := range b.trees {
 		m := b.race(
 			command(b.inventory, "cat", t.path), find(t.path),
-			command("rclone", "lsjson", "-R", "--links", "--no-mimetype", t.path),
+			command("rclone", "lsjson", "-R", t.path),
 			command("ncdu", "-0", "-e", "-o", "-", t.path), command(b.floor, "calls", t.path))
 		row(t.name, m[0].String(), m[0].megabytes(), m[1].over(m[0]), m[2].over(m[0]), m[3].over(m[0]), m[4].String(), m[0].ratio(m[4]))
 	}

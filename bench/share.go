@@ -13,7 +13,7 @@ const shareFiles = 20_000
 
 func (b *bench) share() {
 	header(fmt.Sprintf("cat of %d files through FUSE, at 1 ms a call", shareFiles),
-		"Tree", "READDIRPLUS", "`cat`", "Memory", "`fd -u -j64 --size +0b`", "`find -printf`")
+		"Tree", "READDIRPLUS", "`cat`", "`fd -u -j64 --size +0b`", "`find -printf`")
 	mountPoint := filepath.Join(b.dir, "share")
 	check(os.MkdirAll(mountPoint, 0o755))
 	for _, t := range b.trees[:2] {
@@ -35,7 +35,7 @@ func (b *bench) share() {
 				}
 			}
 			m := b.race(contenders...)
-			row(t.name, map[bool]string{true: "yes", false: "no"}[plus], m[0].String(), m[0].megabytes(), m[1].over(m[0]), m[2].over(m[0]))
+			row(t.name, map[bool]string{true: "yes", false: "no"}[plus], m[0].String(), m[1].over(m[0]), m[2].over(m[0]))
 		}
 	}
 }

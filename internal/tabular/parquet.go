@@ -7,7 +7,9 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 )
 
 const (
@@ -17,6 +19,15 @@ const (
 	// sizeCheckRows is how often the size of a row group is looked at.
 	sizeCheckRows = 256
 )
+
+// ParquetCompression is Snappy, which every reader has, at its fastest setting.
+var ParquetCompression = parquet.Compression(&fastSnappy{})
+
+type fastSnappy struct{ snappy.Codec }
+
+func (*fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
 
 // ParquetColumns builds a flat schema that keeps its columns in the order given;
 // a parquet.Group sorts them by name.
@@ -93,7 +104,7 @@ func newParquetWriter(output io.Writer, columns []Column) *parquetWriter {
 		nodes.Add(name, parquet.Optional(node))
 	}
 	return &parquetWriter{
-		writer:  parquet.NewWriter(output, nodes.Schema(), parquet.Compression(&parquet.Snappy)),
+		writer:  parquet.NewWriter(output, nodes.Schema(), ParquetCompression),
 		columns: columns, row: []parquet.Row{make(parquet.Row, len(columns))},
 	}
 }

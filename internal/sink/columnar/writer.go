@@ -4,6 +4,7 @@ package columnar
 import (
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
@@ -39,7 +40,7 @@ type lane struct {
 // NewWriter starts a file with one column for each field.
 func NewWriter(output io.Writer, fields []object.Field) *Writer {
 	var columns tabular.ParquetColumns
-	options := []parquet.WriterOption{parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes)}
+	options := []parquet.WriterOption{tabular.ParquetCompression, parquet.PageBufferSize(pageBytes)}
 	for _, field := range fields {
 		columns.Add(field.Name, node(field))
 		// Names come in no order, so their bounds would cost time and prune nothing.
@@ -69,8 +70,9 @@ func (w *Writer) Write(records []object.Record) error {
 	slot := w.lanes.Take()
 	defer w.lanes.Return(slot)
 	lane := slot.Value
+	lane.values = slices.Grow(lane.values[:0], len(records))[:len(records)]
 	for i, column := range lane.group.ColumnWriters() {
-		lane.values = appendValues(lane.values[:0], &w.fields[i], i, records)
+		readValues(lane.values, &w.fields[i], i, records)
 		if _, err := column.WriteRowValues(lane.values); err != nil {
 			return err
 		}
@@ -81,24 +83,36 @@ func (w *Writer) Write(records []object.Record) error {
 	return w.commit(lane)
 }
 
-func appendValues(values []parquet.Value, field *object.Field, column int, records []object.Record) []parquet.Value {
-	definition := 1
-	if field.Required {
-		definition = 0
-	}
+// readValues fills values with one field of each record. Making a parquet.Value
+// is slow enough that a repeated one is copied, and a required one, whose levels
+// nothing reads, is given none.
+func readValues(values []parquet.Value, field *object.Field, column int, records []object.Record) {
 	null := parquet.NullValue().Level(0, 0, column)
+	var text, lastText string
+	var number, lastNumber int64
+	var present, lastPresent bool
 	for i := range records {
-		value := null
 		if field.Text != nil {
-			if text, present := field.Text(&records[i]); present {
-				value = tabular.ParquetText(text).Level(0, definition, column)
-			}
-		} else if number, present := field.Number(&records[i]); present {
-			value = parquet.Int64Value(number).Level(0, definition, column)
+			text, present = field.Text(&records[i])
+		} else {
+			number, present = field.Number(&records[i])
 		}
-		values = append(values, value)
+		switch {
+		case !present:
+			values[i] = null
+		case lastPresent && number == lastNumber && text == lastText:
+			values[i] = values[i-1]
+		case field.Text != nil && field.Required:
+			values[i] = tabular.ParquetText(text)
+		case field.Text != nil:
+			values[i] = tabular.ParquetText(text).Level(0, 1, column)
+		case field.Required:
+			values[i] = parquet.Int64Value(number)
+		default:
+			values[i] = parquet.Int64Value(number).Level(0, 1, column)
+		}
+		lastText, lastNumber, lastPresent = text, number, present
 	}
-	return values
 }
 
 func (w *Writer) commit(lane *lane) error {

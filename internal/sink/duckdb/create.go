@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"inventory/internal/atomicfile"
@@ -77,9 +78,21 @@ func writeEmptyWarehouse(ctx context.Context, path, scratch string) error {
 	return s.run(ctx, "CHECKPOINT")
 }
 
+// compression spares DuckDB the trial of each method on columns where the outcome is
+// known. A row group in which a column is all NULL takes no space under any method.
+var compression = map[string][]string{
+	"uncompressed": {
+		"keyHigh", "keyLow", "fingerprint", "generation", "timeFinalized", "timeStorageClassUpdated",
+		"retentionExpirationTime", "componentCount", "eventBasedHold", "temporaryHold",
+	},
+	"rle": {"device", "links", "mode", "uid", "gid", "timeRecorded", "timeRevised", "timeDeleted", "metageneration"},
+}
+
 func columnDefinition(c schema.Column) string {
-	if c.Origin == schema.Internal { // hashes do not compress, and trying takes time
-		return columnType(c) + " USING COMPRESSION uncompressed"
+	for method, columns := range compression {
+		if slices.Contains(columns, c.Name) {
+			return columnType(c) + " USING COMPRESSION " + method
+		}
 	}
 	return columnType(c)
 }

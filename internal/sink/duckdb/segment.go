@@ -14,6 +14,7 @@ import (
 	"inventory/internal/object"
 	"inventory/internal/sink/columnar"
 	"inventory/internal/sink/warehouse"
+	"inventory/internal/tabular"
 )
 
 const (
@@ -50,7 +51,7 @@ func newSegment(path string, fields []object.Field) (*segment, error) {
 		opened: time.Now(), rowsFile: rowsFile, gapsFile: gapsFile,
 		rows: columnar.NewWriter(rowsFile, fields),
 		gaps: parquet.NewGenericWriter[warehouse.GapRow](gapsFile,
-			parquet.MaxRowsPerRowGroup(gapsPerRowGroup), parquet.Compression(&parquet.Snappy)),
+			parquet.MaxRowsPerRowGroup(gapsPerRowGroup), tabular.ParquetCompression),
 	}, nil
 }
 
