@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -57,6 +58,9 @@ func (a *app) source(names []string, options *listingOptions) (open.Source, erro
 
 // list runs a job and closes its sink. redraw allows a progress line.
 func (a *app) list(ctx context.Context, job *load.Job, destination sink.Sink, redraw bool) (*load.Summary, error) {
+	// A listing keeps so little that the collector would run every few milliseconds.
+	// This raises its threshold; the pages are never touched, so they take no memory.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
 	stop := a.console.Follow(job.Progress, redraw)
 	defer stop()
 	summary, err := job.Run(ctx, destination)

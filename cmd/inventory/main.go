@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -37,8 +38,14 @@ func main() {
 		os.Exit(exitInterrupted)
 	}()
 
-	app := newApp(os.Stdin, os.Stdout, os.Stderr)
-	command, err := app.rootCommand().ExecuteContextC(ctx)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app := newApp(stdin, stdout, stderr)
+	root := app.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
 	code := exitCode(ctx, err, app.started)
 	switch {
 	case code == exitInterrupted:
@@ -48,7 +55,7 @@ func main() {
 	case code != exitDone:
 		app.console.Print("inventory: " + err.Error())
 	}
-	os.Exit(code)
+	return code
 }
 
 // exitCode maps an outcome to its code. An error before the command started comes from its flags or arguments.

@@ -60,7 +60,8 @@ func New(output atomicfile.Output, format Format, fields []object.Field) (sink.S
 	case Gzip:
 		compressor, err = pgzip.NewWriterLevel(output, pgzip.BestSpeed)
 	case Zstd:
-		compressor, err = zstd.NewWriter(output, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true))
+		compressor, err = zstd.NewWriter(output, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true),
+			zstd.WithWindowSize(256<<10), zstd.WithConcurrentBlocks(true))
 	case NDJSON:
 	}
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -71,7 +70,7 @@ func newWalk(lister *Lister, scope *object.Scope, emit source.Emit, stop context
 		queue: newQueue(), mounts: mounts, euid: uint32(os.Geteuid()),
 		descriptors:  descriptors{budget: int64(half)},
 		largeBuffers: newBufferPool(),
-		governor: newGovernor(runtime.GOMAXPROCS(0),
+		governor: newGovernor(processors(),
 			min(cmp.Or(lister.options.Workers, defaultMaxWorkers), half/descriptorsPerWorker)),
 	}
 	if perSecond := lister.options.Rate; perSecond > 0 {
@@ -84,7 +83,11 @@ func newWalk(lister *Lister, scope *object.Scope, emit source.Emit, stop context
 // run walks until ctx ends. It does not wait for the workers, which a hung share may never release.
 func (w *walk) run(ctx context.Context) {
 	var workers sync.WaitGroup
+	var restoreScheduler func()
 	resize := func(size int) {
+		if size >= slowSlots && restoreScheduler == nil {
+			restoreScheduler = widenScheduler()
+		}
 		w.target.Store(int32(size))
 		for w.running.Load() < int32(size) {
 			w.running.Add(1)
@@ -111,6 +114,9 @@ func (w *walk) run(ctx context.Context) {
 		}
 	}
 
+	if restoreScheduler != nil {
+		restoreScheduler()
+	}
 	w.queue.close()
 	w.emitMu.Lock()
 	w.emit = nil
