@@ -34,9 +34,6 @@ func (s *Scope) Contains(other *Scope) bool {
 // Range is the stored names from Low up to but not including High, in byte order.
 type Range struct{ Low, High string }
 
-// Contains reports whether name lies in the range.
-func (r Range) Contains(name string) bool { return r.Low <= name && name < r.High }
-
 // Only returns the range of one name. Names hold no NUL, so nothing sorts
 // between a name and the name followed by byte 1.
 func Only(name string) Range { return Range{name, name + "\x01"} }
