@@ -55,19 +55,23 @@ func (b *bench) race(contenders ...contender) []measurement {
 }
 
 func (c contender) run() measurement {
+	var after func()
 	if c.prepare != nil {
-		if after := c.prepare(); after != nil {
-			defer after()
-		}
+		after = c.prepare()
 	}
 	var stderr bytes.Buffer
 	process := exec.Command(c.command[0], c.command[1:]...)
 	process.Stderr, process.Env = &stderr, append(os.Environ(), "LC_ALL=C")
 	started := time.Now()
-	if err := process.Run(); err != nil {
+	err := process.Run()
+	took := time.Since(started)
+	if after != nil {
+		after()
+	}
+	if err != nil {
 		log.Fatalf("%s: %v\n%s", strings.Join(c.command, " "), err, &stderr)
 	}
-	return measurement{time.Since(started), process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
+	return measurement{took, process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
 }
 
 func (m measurement) String() string { return fmt.Sprintf("%.3f s", m.time.Seconds()) }

@@ -74,15 +74,28 @@ func statusResult(statuses []warehouse.Status) tabular.Result {
 	var rows [][]tabular.Value
 	for _, s := range statuses {
 		rows = append(rows, []tabular.Value{
-			{Text: s.Scope.String()}, {Text: s.Scope.Bucket}, {Int: s.Objects}, s.Bytes,
-			{Int: s.Loaded.UnixMicro()}, {Int: int64(s.Age.Seconds())},
-			{Int: s.Errors}, {Int: s.Skipped}, {Int: s.Unseen}, {Text: s.Options},
+			{Text: s.Scope.String()},
+			{Text: s.Scope.Bucket},
+			{Int: s.Objects},
+			s.Bytes,
+			{Int: s.Loaded.UnixMicro()},
+			{Int: int64(s.Age.Seconds())},
+			{Int: s.Errors},
+			{Int: s.Skipped},
+			{Int: s.Unseen},
+			{Text: s.Options},
 		})
 	}
 	return tabular.Of([]tabular.Column{
-		{Name: "scope"}, {Name: "host"}, {Name: "objects", Kind: tabular.Integer}, {Name: "size", Kind: tabular.Integer},
-		{Name: "loaded", Kind: tabular.Timestamp}, {Name: "age", Kind: tabular.Integer, Seconds: true},
-		{Name: "errors", Kind: tabular.Integer}, {Name: "skipped", Kind: tabular.Integer},
-		{Name: "unseen", Kind: tabular.Integer}, {Name: "options"},
+		{Name: "scope"},
+		{Name: "host"},
+		{Name: "objects", Kind: tabular.Integer},
+		{Name: "size", Kind: tabular.Integer},
+		{Name: "loaded", Kind: tabular.Timestamp},
+		{Name: "age", Kind: tabular.Integer, Seconds: true},
+		{Name: "errors", Kind: tabular.Integer},
+		{Name: "skipped", Kind: tabular.Integer},
+		{Name: "unseen", Kind: tabular.Integer},
+		{Name: "options"},
 	}, rows)
 }

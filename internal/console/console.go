@@ -40,7 +40,7 @@ func IsTerminal(w io.Writer) bool {
 func (c *Console) Print(message string) {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = quote.Terminal(line)
+		lines[i] = quote.Terminal(strings.ReplaceAll(line, "\t", "  "))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

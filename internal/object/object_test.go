@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"inventory/internal/proptest"
 )
 
 func joined(pieces ...string) *rapid.Generator[string] {
@@ -18,7 +20,7 @@ func joined(pieces ...string) *rapid.Generator[string] {
 
 func TestEveryNameSurvivesItsStoredForm(t *testing.T) {
 	names := joined("a", "é", "\xff", "\xee", "\xbe", "\xbf", "\x80", "\uef7f", "\uef80", "\uefff", "\uf000", "\ufffd")
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 2000, func(t *rapid.T) {
 		name := names.Draw(t, "name")
 		require.True(t, utf8.ValidString(Escape(name)))
 		require.Equal(t, name, Unescape(Escape(name)))
@@ -29,7 +31,7 @@ func TestEveryNameSurvivesItsStoredForm(t *testing.T) {
 
 func TestRangesHoldASubtreeAndNoNeighbour(t *testing.T) {
 	paths := rapid.Map(joined("a", "/a", "-", ".", "0", "\x01"), func(path string) string { return "/" + strings.TrimLeft(path, "/") })
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 2000, func(t *rapid.T) {
 		root := paths.Draw(t, "root")
 		name := rapid.OneOf(paths, rapid.Map(joined("/a", "-", "0", "\x01"), func(rest string) string { return root + rest })).Draw(t, "name")
 		want := name == root || strings.HasPrefix(name, strings.TrimSuffix(root, "/")+"/")

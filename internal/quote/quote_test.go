@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"inventory/internal/object"
+	"inventory/internal/proptest"
 	"inventory/internal/quote"
 	"inventory/internal/testfs"
 )
@@ -22,7 +23,7 @@ func isActive(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.B
 
 func TestJSONIsExactAndInert(t *testing.T) {
 	runes := rapid.OneOf(rapid.Rune(), rapid.RuneFrom([]rune("aaaaaaaaaaaaaaaa\"\\\x7f\x1f ~\u009b\u202e")))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 2000, func(t *rapid.T) {
 		text := strings.Repeat("a", rapid.IntRange(0, 16).Draw(t, "offset")) + rapid.StringOf(runes).Draw(t, "text") + "12345678"
 		encoded := quote.AppendJSON(nil, text)
 		var decoded string
@@ -38,7 +39,7 @@ func TestNumbersEqualTheStandardLibrarys(t *testing.T) {
 	for n := range uint64(10_000) { // every value of either half of eight digits
 		require.Equal(t, strconv.FormatUint(n*10_001, 10), string(quote.AppendUint(nil, n*10_001)))
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 2000, func(t *rapid.T) {
 		n := rapid.Int64().Draw(t, "n")
 		require.Equal(t, "x"+strconv.FormatInt(n, 10), string(quote.AppendInt([]byte("x"), n)))
 		require.Equal(t, strconv.FormatUint(uint64(n), 10), string(quote.AppendUint(nil, uint64(n))))
@@ -47,7 +48,7 @@ func TestNumbersEqualTheStandardLibrarys(t *testing.T) {
 
 func TestTimesEqualTheStandardLibrarys(t *testing.T) {
 	var times quote.Times
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 2000, func(t *rapid.T) {
 		micros := rapid.Int64Range(-62135596800e6, 253402300799e6).Draw(t, "micros")
 		for _, instant := range []int64{micros, micros + rapid.Int64Range(0, 1e6-1).Draw(t, "later")} {
 			require.Equal(t, time.UnixMicro(instant).UTC().Format("2006-01-02T15:04:05.000000Z"), string(times.Append(nil, instant)))

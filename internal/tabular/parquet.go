@@ -87,7 +87,7 @@ func ParquetText(text string) parquet.Value {
 }
 
 type parquetWriter struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []Column
 	row     []parquet.Row
 	written int
@@ -104,7 +104,7 @@ func newParquetWriter(output io.Writer, columns []Column) *parquetWriter {
 		nodes.Add(name, parquet.Optional(node))
 	}
 	return &parquetWriter{
-		writer:  parquet.NewWriter(output, nodes.Schema(), ParquetCompression),
+		writer:  parquet.NewGenericWriter[any](output, nodes.Schema(), ParquetCompression),
 		columns: columns, row: []parquet.Row{make(parquet.Row, len(columns))},
 	}
 }

@@ -19,9 +19,16 @@ import (
 
 var everyKind = Of(
 	[]Column{
-		{Name: "base"}, {Name: "size", Kind: Integer}, {Name: "inode", Kind: Unsigned}, {Name: "updatedNs", Kind: Integer},
-		{Name: "sum", Kind: Decimal, Scale: 2}, {Name: "sum", Kind: Float}, {Name: "ok", Kind: Boolean},
-		{Name: "at", Kind: Timestamp}, {Name: "on", Kind: Date}, {Name: "list", Kind: JSON},
+		{Name: "base"},
+		{Name: "size", Kind: Integer},
+		{Name: "inode", Kind: Unsigned},
+		{Name: "updatedNs", Kind: Integer},
+		{Name: "sum", Kind: Decimal, Scale: 2},
+		{Name: "sum", Kind: Float},
+		{Name: "ok", Kind: Boolean},
+		{Name: "at", Kind: Timestamp},
+		{Name: "on", Kind: Date},
+		{Name: "list", Kind: JSON},
 	},
 	[][]Value{
 		{{Text: object.Escape("=a,\"b\n\xff")}, {Int: 1536}, {Int: -1}, {Int: 7}, {Text: "-0.50"}, {Float: 1e15}, {Int: 1}, {Int: -1}, {Int: 1}, {Text: "[1]"}},

@@ -28,7 +28,7 @@ type Writer struct {
 	lanes  *lease.Pool[*lane]
 
 	mu   sync.Mutex
-	file *parquet.Writer
+	file *parquet.GenericWriter[any]
 }
 
 // lane is a row group that is being filled.
@@ -46,7 +46,7 @@ func NewWriter(output io.Writer, fields []object.Field) *Writer {
 		// Names come in no order, so their bounds would cost time and prune nothing.
 		options = append(options, parquet.SkipPageBounds(field.Name), parquet.SkipPageStatistics(field.Name))
 	}
-	file := parquet.NewWriter(output, append(options, columns.Schema())...)
+	file := parquet.NewGenericWriter[any](output, append(options, columns.Schema())...)
 	newLane := func() *lane { return &lane{group: file.BeginRowGroup()} }
 	return &Writer{fields: fields, file: file, lanes: lease.NewPool(min(runtime.GOMAXPROCS(0), maxLanes), newLane)}
 }

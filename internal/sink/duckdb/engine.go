@@ -50,8 +50,8 @@ func New(path string, memory int64, log *slog.Logger) (*Engine, error) {
 	} else if target, err := os.Readlink(path); err == nil {
 		return nil, fmt.Errorf("the warehouse %s is a symlink to %s, which cannot be reached", quote.Terminal(path), quote.Terminal(target))
 	}
-	if !utf8.ValidString(path) || strings.Contains(path, `\`) {
-		return nil, fmt.Errorf("DuckDB cannot use %s: the path must be UTF-8, without a backslash", quote.Terminal(path))
+	if !utf8.ValidString(path) || strings.ContainsAny(path, `?\`) {
+		return nil, fmt.Errorf("DuckDB cannot use %s: the path must be UTF-8, with no question mark or backslash", quote.Terminal(path))
 	}
 	return &Engine{path: path, memory: memory, log: log}, nil
 }

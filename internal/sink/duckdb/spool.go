@@ -33,7 +33,7 @@ func readSpool(spool *os.File, columns []tabular.Column, yield func([]tabular.Va
 	if err != nil {
 		return err
 	}
-	reader := parquet.NewReader(file)
+	reader := parquet.NewGenericReader[any](file)
 	defer reader.Close()
 	batch, row := make([]parquet.Row, spoolBatch), make([]tabular.Value, len(columns))
 	for {

@@ -99,7 +99,7 @@ func (s *stage) Show(ctx context.Context, in warehouse.Session) error {
 	return in.(*session).run(ctx, view("staged_rows", rowsSuffix), view("staged_gaps", gapsSuffix))
 }
 
-var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]")
 
 func (s *stage) Close() error {
 	if s.current != nil {

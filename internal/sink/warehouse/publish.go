@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"inventory/internal/quote"
 	"inventory/schema"
 )
@@ -30,9 +32,9 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 	} else {
 		counts := findChanges(run)
 		if published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
-			return Published{}, fmt.Errorf("%s is empty, but the inventory has %d objects in it, so its disk or share may be missing. "+
+			return Published{}, fmt.Errorf("%s is empty, but the inventory has %s in it, so its disk or share may be missing. "+
 				"Nothing was changed. If they are really gone, load again with --allow-vanished",
-				quote.Shell(listing.scope.String()), counts["delete"])
+				quote.Shell(listing.scope.String()), english.Plural(int(counts["delete"]), "object", ""))
 		}
 		applyChanges(run, counts)
 		published.Added, published.Changed = counts["add"], counts["replace"]+counts["fill"]

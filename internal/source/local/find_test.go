@@ -90,9 +90,9 @@ func TestMoreDepthThanDescriptorsAndLongerThanPathMax(t *testing.T) {
 	for level := range depth {
 		next := fmt.Sprintf("%030d", level)
 		testfs.Create(t, ".", "a/file", next+"/", "z/file")
-		require.NoError(t, os.Chdir(next))
+		require.NoError(t, unix.Chdir(next)) // t.Chdir would hold a descriptor for each level
 	}
-	require.NoError(t, os.Chdir(root))
+	require.NoError(t, unix.Chdir(root))
 	requireEqualsFind(t, root)
 
 	var limit unix.Rlimit

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+)
+
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != "inventory" { // which is how the tests start this binary as the program
+		dropOwnSettings()
+	}
+	testscript.Main(m, map[string]func(){"inventory": main})
+}
+
+// dropOwnSettings keeps the developer's settings from the tests.
+func dropOwnSettings() {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "INVENTORY_") && !strings.HasPrefix(name, "INVENTORY_TEST_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	_ = os.Setenv("XDG_CONFIG_HOME", "/nonexistent")
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("TZ", "Asia/Kathmandu")
+			env.Setenv("GORACE", os.Getenv("GORACE"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits is the script command `exits CODE PROGRAM ARG...`. Even for root, the program is bound by file permissions.
+func exits(script *testscript.TestScript, _ bool, args []string) {
+	command := args[1:]
+	if os.Geteuid() == 0 {
+		command = append([]string{"setpriv", "--bounding-set=-dac_override,-dac_read_search"}, command...)
+	}
+	if code := codeOf(script.Exec(command[0], command[1:]...)); strconv.Itoa(code) != args[0] {
+		script.Fatalf("the exit code is %d", code)
+	}
+}
+
+func codeOf(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	if err != nil {
+		return -1
+	}
+	return 0
+}
+
+// cli runs commands on a warehouse of its own.
+type cli struct {
+	t  require.TestingT
+	db string
+}
+
+func newCLI(t *testing.T) cli { return cli{t, filepath.Join(t.TempDir(), "test.duckdb")} }
+
+// exits runs a command in this process, which is quicker than starting one.
+func (c cli) exits(code int, args ...string) (stdout, stderr string) {
+	var out, messages bytes.Buffer
+	got := run(context.Background(), append([]string{"--db", c.db}, args...), nil, &out, &messages)
+	require.Equal(c.t, code, got, "%q: %s", args, &messages)
+	return out.String(), messages.String()
+}
+
+func (c cli) do(args ...string) string {
+	stdout, _ := c.exits(exitDone, args...)
+	return stdout
+}
+
+func (c cli) value(sql string) string {
+	return strings.TrimSpace(c.do("query", "--format", "lines", sql))
+}
+
+func (c cli) process(args ...string) *exec.Cmd {
+	return exec.Command("inventory", append([]string{"--db", c.db}, args...)...)
+}

@@ -1,0 +1,83 @@
+package warehousetest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"inventory/internal/object"
+	"inventory/internal/proptest"
+	"inventory/internal/sink/warehouse"
+)
+
+// The tests of promise 3: newer knowledge wins.
+
+func newerKnowledge(s *Store) {
+	const sizes = "SELECT name, size FROM objects WHERE type = 'file' ORDER BY name"
+	s.Load(Files("/r", "/r/in/same", "/r/in/missed", "/r/in/skipped", "/r/event", "/r/gone", "/r/out"))
+	slow := s.Begin(Listing{Root: "/r", Records: []object.Record{
+		File("/r/in/same", 2), File("/r/in/ghost", 2), File("/r/in/skipped", 2), File("/r/event", 2), File("/r/gone", 2), File("/r/out", 2),
+	}})
+	s.Load(Files("/r/in", "/r/in/same", "/r/in/missed", "/r/in/new").with(excluded("/r/in/skipped"), excluded("/r/in/skipped")))
+	// What a listener would record.
+	s.Exec("UPDATE object_metadata SET size = 3, timeRevised = current_timestamp WHERE name = '/r/event'")
+	s.Exec("UPDATE object_metadata SET timeDeleted = timeRecorded, timeRevised = current_timestamp WHERE name = '/r/gone'")
+	s.finish(slow)
+	assert.Equal(s.t, []string{"/r/event 3", "/r/in/missed 1", "/r/in/new 1", "/r/in/same 1", "/r/in/skipped 2", "/r/out 2"}, s.Rows(sizes))
+
+	first, second := s.Begin(Files("/r", "/r/first")), s.Begin(Files("/r", "/r/second"))
+	s.finish(first)
+	s.finish(second)
+	assert.Equal(s.t, []string{"/r/second"}, s.Live())
+}
+
+func clockSetBack(s *Store) {
+	s.Load(Files("/r", "/r/old"))
+	s.Exec("UPDATE scans SET timeStarted = timeStarted + INTERVAL 1 DAY")
+	s.Exec("UPDATE object_metadata SET timeRecorded = timeRecorded + INTERVAL 1 DAY")
+	s.Load(Files("/r", "/r/new"))
+	assert.Equal(s.t, []string{"/r/new"}, s.Live())
+}
+
+// overlappingLoads starts loads of nested scopes with gaps, and publishes them in
+// any order. Each name must end as the last-started load that covered it saw it.
+func overlappingLoads(t *testing.T, newEngine NewEngine) {
+	dirs := []string{"/r", "/r/a", "/r/a/b", "/r/a-b"}
+	proptest.Check(t, 40, func(trial *rapid.T) {
+		s := NewStore(trial, newEngine(t))
+		want := map[string]int64{}
+		var pending []func() (warehouse.Published, error)
+		for i, root := range rapid.SliceOfNDistinct(rapid.SampledFrom(dirs), 2, 3, rapid.ID).Draw(trial, "roots") {
+			listing := Listing{Root: root, AllowVanished: true}
+			skipped := rapid.SampledFrom(append([]string{"/none"}, dirs[1:]...)).Draw(trial, "skipped")
+			// The second load has no gap: were it superseded, the first would rightly change less than the model says.
+			if skipped != root && object.InSubtree(root, skipped) && i != 1 {
+				listing.Gaps = []object.Gap{excluded(skipped)}
+			}
+			for _, dir := range dirs {
+				if !object.InSubtree(root, dir) || listing.Gaps != nil && object.InSubtree(skipped, dir) {
+					continue
+				}
+				name := dir + "/file"
+				delete(want, name)
+				if size := rapid.Int64Range(0, 2).Draw(trial, name); size > 0 {
+					listing.Records, want[name] = append(listing.Records, File(name, size)), size
+				}
+			}
+			pending = append(pending, s.Begin(listing))
+		}
+		for _, finish := range rapid.Permutation(pending).Draw(trial, "order") {
+			s.finish(finish)
+		}
+		rows := []string{}
+		for _, name := range slices.Sorted(maps.Keys(want)) {
+			rows = append(rows, fmt.Sprint(name, " ", want[name]))
+		}
+		require.Equal(trial, rows, s.Rows("SELECT name, size FROM objects WHERE type = 'file' ORDER BY name"))
+	})
+}

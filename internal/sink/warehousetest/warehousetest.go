@@ -1,0 +1,175 @@
+// Package warehousetest checks that an engine keeps the warehouse's promises.
+package warehousetest
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"inventory/internal/object"
+	"inventory/internal/sink/warehouse"
+	"inventory/internal/tabular"
+	"inventory/schema"
+)
+
+// NewEngine returns an engine whose warehouse does not exist yet.
+type NewEngine func(t testing.TB) warehouse.Engine
+
+// Run runs the suite that every engine must pass.
+func Run(t *testing.T, newEngine NewEngine) {
+	for name, test := range map[string]func(*Store){
+		"awkward names and values are exact":     awkwardValues,
+		"the view derives the parts of a name":   nameParts,
+		"changes leave history":                  history,
+		"an unchanged row is not rewritten":      unchangedRows,
+		"an object staged twice is stored once":  repeats,
+		"an unfinished load publishes nothing":   unfinishedLoads,
+		"concurrent loads all land":              concurrentLoads,
+		"what was not seen is kept":              gapsKeepRows,
+		"a load without stat blanks nothing":     loadsWithoutStat,
+		"a vanished place is refused":            vanishedPlaces,
+		"another machine's disk is refused":      otherMachines,
+		"newer knowledge wins":                   newerKnowledge,
+		"a clock that is set back loses nothing": clockSetBack,
+		"status":                                 status,
+		"forget":                                 forget,
+		"prune":                                  prune,
+	} {
+		t.Run(name, func(t *testing.T) { test(NewStore(t, newEngine(t))) })
+	}
+	t.Run("any order of loads agrees with the model", func(t *testing.T) { overlappingLoads(t, newEngine) })
+}
+
+// Store is a warehouse with shorthands that fail the test on an error.
+type Store struct {
+	*warehouse.Warehouse
+	t      require.TestingT
+	ctx    context.Context
+	engine warehouse.Engine
+}
+
+// T is what *testing.T and *rapid.T have in common.
+type T interface {
+	require.TestingT
+	Context() context.Context
+}
+
+// NewStore wraps an engine.
+func NewStore(t T, engine warehouse.Engine) *Store {
+	return &Store{Warehouse: warehouse.New(engine), t: t, ctx: t.Context(), engine: engine}
+}
+
+// Listing is a made-up listing of files. The record of the root is implied.
+type Listing struct {
+	Root, Host    string
+	Records       []object.Record
+	Gaps          []object.Gap
+	Mounts        []object.Mount
+	Detail        object.Detail
+	AllowVanished bool
+}
+
+// File returns the record of a file.
+func File(name string, size int64) object.Record {
+	return object.Record{
+		Name: name, Type: object.File, Known: ^object.Known(0), Size: size, Updated: object.Unix(size, 0),
+		FileAttributes: object.FileAttributes{Inode: 1, Links: 1},
+	}
+}
+
+// Files returns a listing of files of one byte.
+func Files(root string, names ...string) Listing {
+	listing := Listing{Root: root}
+	for _, name := range names {
+		listing.Records = append(listing.Records, File(name, 1))
+	}
+	return listing
+}
+
+func (l Listing) with(gaps ...object.Gap) Listing {
+	l.Gaps = gaps
+	return l
+}
+
+func excluded(name string) object.Gap {
+	return object.Gap{Name: name, Ranges: object.Subtree(name), Reason: object.Excluded}
+}
+
+func scopeOf(root, host string) *object.Scope {
+	return &object.Scope{Scheme: object.SchemeFile, Bucket: host, Root: root}
+}
+
+func places(root string) []warehouse.Place { return []warehouse.Place{{scopeOf(root, "")}} }
+
+// Begin starts a load, and returns the function that writes the listing and commits.
+func (s *Store) Begin(listing Listing) (finish func() (warehouse.Published, error)) {
+	scope := scopeOf(listing.Root, listing.Host)
+	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{
+		Scopes: []*object.Scope{scope}, Fields: object.FileFields(listing.Detail), AllowVanished: listing.AllowVanished,
+	})
+	require.NoError(s.t, err)
+	root := File(listing.Root, 0)
+	root.Type = object.Dir
+	batch := &object.Batch{
+		Scope: scope, Records: slices.Concat([]object.Record{root}, listing.Records),
+		Gaps: listing.Gaps, Mounts: listing.Mounts, Marks: scope.Ranges(),
+	}
+	for i := range batch.Records {
+		batch.Records[i].Scope = scope
+	}
+	return func() (warehouse.Published, error) {
+		defer func() { require.NoError(s.t, load.Close()) }()
+		if err := load.Write(batch); err != nil {
+			return warehouse.Published{}, err
+		}
+		if err := load.Commit(s.ctx); err != nil {
+			return warehouse.Published{}, err
+		}
+		return load.Published[0], nil
+	}
+}
+
+// Load publishes a listing.
+func (s *Store) Load(listing Listing) warehouse.Published { return s.finish(s.Begin(listing)) }
+
+func (s *Store) finish(finish func() (warehouse.Published, error)) warehouse.Published {
+	published, err := finish()
+	require.NoError(s.t, err)
+	return published
+}
+
+// Text returns the result of a query in a format.
+func (s *Store) Text(format tabular.Format, sql string) string {
+	var output bytes.Buffer
+	require.NoError(s.t, s.Query(s.ctx, sql, func(result tabular.Result) error {
+		return tabular.Write(s.ctx, &output, result, tabular.Options{Format: format})
+	}))
+	return output.String()
+}
+
+// Rows returns the rows of a query, their cells joined by spaces and NULL left blank.
+func (s *Store) Rows(sql string) []string {
+	rows := strings.Split(strings.ReplaceAll(s.Text(tabular.Lines, sql), "\t", " "), "\n")
+	return rows[:len(rows)-1]
+}
+
+// Live returns the names of the live files, sorted.
+func (s *Store) Live() []string {
+	return s.Rows("SELECT name FROM objects WHERE type = 'file' ORDER BY name")
+}
+
+func (s *Store) dump() []string {
+	return s.Rows("SELECT * FROM object_metadata ORDER BY name, timeRecorded")
+}
+
+// Exec changes the warehouse behind its back.
+func (s *Store) Exec(sql string) {
+	require.NoError(s.t, s.engine.Write(s.ctx, func(session warehouse.Session) error {
+		_, err := session.Exec(s.ctx, schema.Statement{SQL: sql})
+		return err
+	}))
+}
