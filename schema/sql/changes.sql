@@ -35,13 +35,15 @@ SELECT count(*), NULL FROM {{template "seen" .}} AS s
 --   keep     not seen, in a gap: do nothing
 --   touch    the same version with another atime or owner's name: update those
 --   fill     the first attributes for a row that had none: update all
+-- ordinal identifies the staged row, and place the live one.
 -- The join carries hashes and not names, which keeps it small.
 {{define "find changes"}}
 CREATE TEMP TABLE changes AS
 WITH
-live AS (SELECT * FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL),
+live AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL),
 compared AS (
-  SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal,
+  SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
+    {{- if .Attributes}} s.timeAccessed, s.userName, s.groupName,{{end}}
     CASE
       WHEN l.keyHigh IS NULL THEN 'add'
       WHEN s.keyHigh IS NULL THEN 'delete'
@@ -70,18 +72,27 @@ probes AS (
   {{end}}
 ),
 {{template "swept" .}}
-SELECT keyHigh, keyLow, ordinal, CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action
+SELECT {{template "columns of changes" .}}, CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action
 FROM differences LEFT JOIN swept USING (keyHigh, keyLow)
 WHERE vouchedElsewhere IS NOT TRUE
 {{else}}
-SELECT * FROM differences
+SELECT {{template "columns of changes" .}}, action FROM differences
 {{end}}
 {{end}}
+
+{{define "columns of changes"}}ordinal, place{{if .Attributes}}, timeAccessed, userName, groupName{{end}}{{end}}
 
 {{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
 
-{{define "is the live row of c" -}}
-object_metadata.keyHigh = c.keyHigh AND object_metadata.keyLow = c.keyLow AND object_metadata.timeDeleted IS NULL
+-- An UPDATE holds all the rows that it meets in memory, so a large one is made a
+-- slice of the table at a time.
+{{define "slices"}}
+SELECT min(place), max(place), count(*) FROM changes
+WHERE action IN ('delete', 'replace', 'touch') GROUP BY place // @sliceRows ORDER BY 1
+{{end}}
+
+{{define "is the row of c in the slice" -}}
+object_metadata.rowid = c.place AND c.place BETWEEN @first AND @last AND object_metadata.rowid BETWEEN @first AND @last
 {{- end}}
 
 {{define "end rows"}}
@@ -89,28 +100,25 @@ UPDATE object_metadata
 SET timeDeleted = @started, timeRevised = @started,
   endReason = CASE WHEN c.action = 'delete' THEN 'deleted' ELSE 'replaced' END
 FROM changes AS c
-WHERE c.action IN ('delete', 'replace') AND {{template "is the live row of c"}}
+WHERE c.action IN ('delete', 'replace') AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "touch rows"}}
 UPDATE object_metadata
 SET timeAccessed = c.timeAccessed, userName = c.userName, groupName = c.groupName
-FROM (SELECT * FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes WHERE action = 'touch')) AS c
-WHERE {{template "is the live row of c"}}
+FROM changes AS c
+WHERE c.action = 'touch' AND {{template "is the row of c in the slice"}}
 {{end}}
 
 -- Updating every column of a row costs a columnar store far more than writing
 -- the row anew, so the old rows are dropped and only their timeRecorded is kept.
 {{define "remember unfilled rows"}}
 CREATE TEMP TABLE unfilled AS
-SELECT c.ordinal, object_metadata.timeRecorded FROM object_metadata, changes AS c
-WHERE c.action = 'fill' AND {{template "is the live row of c"}}
+SELECT c.ordinal, o.timeRecorded FROM object_metadata AS o JOIN changes AS c ON o.rowid = c.place WHERE c.action = 'fill'
 {{end}}
 
 {{define "drop unfilled rows"}}
-DELETE FROM object_metadata
-WHERE timeDeleted IS NULL AND EXISTS (SELECT 1 FROM changes AS c
-  WHERE c.action = 'fill' AND object_metadata.keyHigh = c.keyHigh AND object_metadata.keyLow = c.keyLow)
+DELETE FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'fill')
 {{end}}
 
 {{define "staged columns"}}{{range .Columns}}{{.}}, {{end}}{{end}}

@@ -56,11 +56,13 @@ func findChanges(run runner) map[string]int64 {
 }
 
 func applyChanges(run runner, counts map[string]int64) {
-	if counts["delete"]+counts["replace"] > 0 {
-		run.exec("end rows")
-	}
-	if counts["touch"] > 0 {
-		run.exec("touch rows")
+	for _, slice := range updateSlices(run) {
+		if counts["delete"]+counts["replace"] > 0 {
+			run.with(slice).exec("end rows")
+		}
+		if counts["touch"] > 0 {
+			run.with(slice).exec("touch rows")
+		}
 	}
 	if counts["fill"] > 0 {
 		run.exec("remember unfilled rows", "drop unfilled rows", "insert filled rows", "drop unfilled")
@@ -69,6 +71,23 @@ func applyChanges(run runner, counts map[string]int64) {
 		run.exec("insert rows")
 	}
 	run.exec("drop changes")
+}
+
+// sliceRows bounds the rows of one UPDATE.
+const sliceRows = 500_000
+
+// updateSlices cuts the table into as few stretches as keep each UPDATE within sliceRows.
+func updateSlices(run runner) []schema.Params {
+	var slices []schema.Params
+	var rows int64
+	for _, stretch := range run.with(schema.Params{"sliceRows": int64(sliceRows)}).rows("slices") {
+		first, last, count := stretch[0].Int, stretch[1].Int, stretch[2].Int
+		if rows += count; len(slices) == 0 || rows > sliceRows {
+			slices, rows = append(slices, schema.Params{"first": first}), count
+		}
+		slices[len(slices)-1]["last"] = last
+	}
+	return slices
 }
 
 func (l *Load) recordScan(run runner, listing *listing, p Published) {

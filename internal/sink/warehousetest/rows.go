@@ -1,6 +1,7 @@
 package warehousetest
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -99,6 +100,29 @@ func unfinishedLoads(s *Store) {
 		assert.Equal(s.t, before, s.dump())
 	}
 	assert.Equal(s.t, []string{"1"}, s.Rows("SELECT count(*) FROM scans"))
+}
+
+// nestedScopes changes rows that the same transaction has inserted.
+func nestedScopes(s *Store) {
+	s.Load(Files("/r", "/r/in/old"))
+	touched := File("/r/in/touched", 1)
+	touched.UserName = "new"
+	outer := Files("/r", "/r/in/changes", "/r/in/goes", "/r/in/old", "/r/in/touched").batch()
+	inner := Listing{Root: "/r/in", Records: []object.Record{File("/r/in/changes", 2), touched}}.batch()
+	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{Scopes: []*object.Scope{outer.Scope, inner.Scope}, Fields: object.FileFields(object.Full)})
+	require.NoError(s.t, err)
+	require.NoError(s.t, errors.Join(load.Write(outer), load.Write(inner), load.Commit(s.ctx), load.Close()))
+	assert.Equal(s.t, []string{"/r/in/changes 2 ", "/r/in/touched 1 new"},
+		s.Rows("SELECT name, size, userName FROM objects WHERE type = 'file' ORDER BY name"))
+}
+
+// massChanges needs more than one slice of updates.
+func massChanges(s *Store) {
+	s.Load(Files("/r", "/r/stays"))
+	s.Exec(`INSERT INTO object_metadata (scheme, bucket, name, type, keyHigh, keyLow, timeRecorded)
+		SELECT 'file', '', '/r/' || n, 'file', n, n, TIMESTAMP '2020-01-01' FROM generate_series(1, 600000) AS numbers(n)`)
+	assert.EqualValues(s.t, 600_000, s.Load(Files("/r", "/r/stays")).Deleted)
+	assert.Equal(s.t, []string{"2"}, s.Rows("SELECT count(*) FROM objects"))
 }
 
 func concurrentLoads(s *Store) {

@@ -28,6 +28,8 @@ func Run(t *testing.T, newEngine NewEngine) {
 		"an unchanged row is not rewritten":      unchangedRows,
 		"an object staged twice is stored once":  repeats,
 		"an unfinished load publishes nothing":   unfinishedLoads,
+		"nested scopes of one load agree":        nestedScopes,
+		"a mass change is made in full":          massChanges,
 		"concurrent loads all land":              concurrentLoads,
 		"what was not seen is kept":              gapsKeepRows,
 		"a load without stat blanks nothing":     loadsWithoutStat,
@@ -105,22 +107,26 @@ func scopeOf(root, host string) *object.Scope {
 
 func places(root string) []warehouse.Place { return []warehouse.Place{{scopeOf(root, "")}} }
 
-// Begin starts a load, and returns the function that writes the listing and commits.
-func (s *Store) Begin(listing Listing) (finish func() (warehouse.Published, error)) {
-	scope := scopeOf(listing.Root, listing.Host)
-	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{
-		Scopes: []*object.Scope{scope}, Fields: object.FileFields(listing.Detail), AllowVanished: listing.AllowVanished,
-	})
-	require.NoError(s.t, err)
-	root := File(listing.Root, 0)
+// batch returns the whole listing as one batch.
+func (l Listing) batch() *object.Batch {
+	scope, root := scopeOf(l.Root, l.Host), File(l.Root, 0)
 	root.Type = object.Dir
 	batch := &object.Batch{
-		Scope: scope, Records: slices.Concat([]object.Record{root}, listing.Records),
-		Gaps: listing.Gaps, Mounts: listing.Mounts, Marks: scope.Ranges(),
+		Scope: scope, Records: slices.Concat([]object.Record{root}, l.Records), Gaps: l.Gaps, Mounts: l.Mounts, Marks: scope.Ranges(),
 	}
 	for i := range batch.Records {
 		batch.Records[i].Scope = scope
 	}
+	return batch
+}
+
+// Begin starts a load, and returns the function that writes the listing and commits.
+func (s *Store) Begin(listing Listing) (finish func() (warehouse.Published, error)) {
+	batch := listing.batch()
+	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{
+		Scopes: []*object.Scope{batch.Scope}, Fields: object.FileFields(listing.Detail), AllowVanished: listing.AllowVanished,
+	})
+	require.NoError(s.t, err)
 	return func() (warehouse.Published, error) {
 		defer func() { require.NoError(s.t, load.Close()) }()
 		if err := load.Write(batch); err != nil {
