@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"inventory/internal/testfs"
 	"inventory/schema"
 )
 
@@ -71,4 +73,19 @@ func TestEveryHelpHasExamples(t *testing.T) {
 		}
 	}
 	visit(newApp(nil, io.Discard, io.Discard).rootCommand())
+}
+
+func TestTheSQLInTheDocsRuns(t *testing.T) {
+	c, root := newCLI(t), testfs.TempDir(t)
+	testfs.Create(t, root, "valid", "invalid\xff")
+	c.do("load", root)
+	page, err := os.ReadFile("../../docs/querying.md")
+	require.NoError(t, err)
+	examples := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	require.NotEmpty(t, examples)
+	var last string
+	for _, example := range examples {
+		last = c.do("query", "--format", "lines", "--", example[1])
+	}
+	assert.Equal(t, root+"/invalid\xff\n", last)
 }
