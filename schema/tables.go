@@ -23,6 +23,7 @@ var Bookkeeping = []Table{
 		{Name: "bucket", Type: Text, Doc: "The scope's bucket or --host label."},
 		{Name: "name", Type: Text, Doc: "The scope's root."},
 		{Name: "options", Type: Text, Doc: "The flags that narrowed the listing."},
+		{Name: "attributes", Type: Boolean, Doc: "False after --no-stat."},
 		{Name: "timeStarted", Type: Timestamp, Doc: "When the load began."},
 		{Name: "timeFinished", Type: Timestamp, Doc: "When its listing was over and it began to publish."},
 		{Name: "objects", Type: Integer, Doc: "Objects listed."},
@@ -42,7 +43,7 @@ var Bookkeeping = []Table{
 		{Name: "message", Type: Text, Doc: "The call that failed, and its error."},
 		{Name: "timeRecorded", Type: Timestamp, Doc: "When the load began."},
 	}},
-	{Name: "scan_coverage", Doc: "The name ranges of each scan: its scope and, until it is superseded, its gaps.", Columns: []Column{
+	{Name: "scan_coverage", Doc: "The name ranges of each current scan: its scope and its gaps.", Columns: []Column{
 		scanID,
 		{Name: "low", Type: Text, Doc: "The first name of the range, in byte order."},
 		{Name: "high", Type: Text, Doc: "The first name after it."},
@@ -54,7 +55,7 @@ var Bookkeeping = []Table{
 		{Name: "mountPoint", Type: Text, Doc: "Where the filesystem was mounted."},
 		{Name: "filesystem", Type: Text, Doc: "Its type."},
 		{Name: "share", Type: Text, Doc: "Server and export of a network filesystem, else empty."},
-		{Name: "machine", Type: Text, Doc: "The machine that a local filesystem belongs to, else empty."},
+		{Name: "machine", Type: Text, Doc: "The machine that it was mounted on."},
 		{Name: "timeRecorded", Type: Timestamp, Doc: "When the load began."},
 	}},
 	{Name: "inventory_format", Doc: "One row that marks the database as a warehouse.", Columns: []Column{

@@ -30,7 +30,11 @@ type partialError struct{ error }
 func main() {
 	// With SIGPIPE caught, a closed pipe is an error like any other, and cleanup runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
+	ctx, stopCatching := signal.NotifyContext(context.Background(), interrupts...)
 	go func() {
 		<-ctx.Done()
 		stopCatching()

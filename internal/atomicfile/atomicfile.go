@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/google/renameio/v2"
 )
@@ -19,16 +20,20 @@ type Output interface {
 	Commit() error
 	// Close discards whatever can still be discarded. It may follow Commit.
 	Close() error
+	// ScratchPath is the name that the data has until Commit, if any.
+	ScratchPath() string
 }
 
+var descriptorPath = regexp.MustCompile(`^/(dev/std(out|err)|(dev|proc/[^/]+)/fd/\d+)$`)
+
 // Create starts a file that replaces path on Commit and keeps its permissions.
-// A symlink is followed. A device or a pipe cannot be replaced, so it is
-// written to directly.
+// A symlink is followed. A device, a pipe or an open descriptor cannot be
+// replaced, so it is written to directly.
 func Create(path string) (Output, error) {
 	info, err := os.Stat(path)
 	switch {
-	case err == nil && !info.Mode().IsRegular():
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	case err == nil && (!info.Mode().IsRegular() || descriptorPath.MatchString(path)):
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -36,6 +41,9 @@ func Create(path string) (Output, error) {
 	case err == nil:
 		path, err = filepath.EvalSymlinks(path)
 	case errors.Is(err, fs.ErrNotExist):
+		if target, linkErr := os.Readlink(path); linkErr == nil {
+			return nil, fmt.Errorf("%s is a symlink to %s, which does not exist", path, target)
+		}
 		err = nil
 	}
 	if err != nil {
@@ -67,6 +75,7 @@ type pending struct {
 }
 
 func (p pending) Write(data []byte) (int, error) { return p.file.Write(data) }
+func (p pending) ScratchPath() string            { return p.file.Name() }
 func (p pending) Close() error                   { return p.file.Cleanup() }
 
 func (p pending) Commit() error {
@@ -82,9 +91,11 @@ func (p pending) Commit() error {
 
 type special struct{ *os.File }
 
-func (special) Commit() error { return nil }
+func (special) Commit() error       { return nil }
+func (special) ScratchPath() string { return "" }
 
 type stream struct{ io.Writer }
 
-func (stream) Commit() error { return nil }
-func (stream) Close() error  { return nil }
+func (stream) Commit() error       { return nil }
+func (stream) ScratchPath() string { return "" }
+func (stream) Close() error        { return nil }

@@ -108,6 +108,7 @@ func TestMistakesAreNamedWithTheirFile(t *testing.T) {
 		"[FILES]\nRATE = 1.000":               `FILES.RATE: "1.000" is not a whole number`,
 		"[FILES]\nSKIP_UNREADABLE = maybe":    "neither yes nor no",
 		"[WAREHOUSE]\nMEMORY_LIMIT = 1,5 GB":  "is not a size",
+		"[FILES]\nEXCLUDE = [c,s]*, [a":       `FILES.EXCLUDE: "[a" is not a valid pattern`,
 		"My settings\n[FILES]":                `the line "My settings" is not KEY = value`,
 		strings.Repeat("#", 2<<20):            "larger than the limit of 1.0 MiB",
 	} {

@@ -7,7 +7,7 @@ type setting struct {
 	section, key, flag string
 	// set takes the one value of the key. A list has setList instead.
 	set     func(*Config, string) error
-	setList func(*Config, []string)
+	setList func(*Config, []string) error
 }
 
 var settings = []setting{
@@ -31,7 +31,10 @@ var settings = []setting{
 		c.Host, err = parseHost(v)
 		return err
 	}},
-	{section: "FILES", key: "EXCLUDE", flag: "exclude", setList: func(c *Config, v []string) { c.Exclude = v }},
+	{section: "FILES", key: "EXCLUDE", flag: "exclude", setList: func(c *Config, v []string) error {
+		c.Exclude = v
+		return checkPatterns(v)
+	}},
 	{section: "FILES", key: "ONE_FILE_SYSTEM", flag: "one-file-system", set: func(c *Config, v string) (err error) {
 		c.OneFileSystem, err = parseBool(v)
 		return err
@@ -57,32 +60,31 @@ func (s setting) variables() []string {
 
 func (s setting) apply(config *Config, values []string) error {
 	if s.setList != nil {
-		s.setList(config, values)
-		return nil
+		return s.setList(config, values)
 	}
 	return s.set(config, values[0])
 }
 
-// split cuts a list at commas, other than those in a pattern's braces or after a backslash.
+// split cuts a list at commas, other than those in a pattern's brackets or after a backslash.
 func (s setting) split(value string) []string {
 	if s.setList == nil {
 		return []string{value}
 	}
 	var items []string
-	start, braces := 0, 0
+	start, brackets := 0, 0
 	for i := 0; i <= len(value); i++ {
 		switch {
-		case i == len(value) || value[i] == ',' && braces == 0:
+		case i == len(value) || value[i] == ',' && brackets == 0:
 			if item := strings.Trim(strings.TrimSpace(value[start:i]), `"'`); item != "" {
 				items = append(items, item)
 			}
 			start = i + 1
 		case value[i] == '\\' && i+1 < len(value):
 			i++
-		case value[i] == '{':
-			braces++
-		case value[i] == '}':
-			braces--
+		case value[i] == '{' || value[i] == '[':
+			brackets++
+		case value[i] == '}' || value[i] == ']':
+			brackets--
 		}
 	}
 	return items

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/dustin/go-humanize"
 )
 
@@ -24,6 +25,9 @@ const (
 func parseDB(value string) (string, error) {
 	if value == "" {
 		return "", errors.New("the value is empty")
+	}
+	if strings.HasSuffix(value, "/") && !strings.Contains(value, "://") {
+		return "", fmt.Errorf("%q is a directory: name a file in it", value)
 	}
 	rest, underHome := strings.CutPrefix(value, "~/")
 	if !underHome {
@@ -69,6 +73,15 @@ func parseHost(value string) (string, error) {
 		return "", fmt.Errorf("%q is not a label: it may not have a slash", value)
 	}
 	return value, nil
+}
+
+func checkPatterns(patterns []string) error {
+	for _, pattern := range patterns {
+		if strings.Trim(pattern, "/") == "" || !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("%q is not a valid pattern; write a literal [, { or \\ with a \\ before it", pattern)
+		}
+	}
+	return nil
 }
 
 func parseBool(value string) (bool, error) {

@@ -4,6 +4,7 @@ package load
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -32,7 +33,7 @@ type Job struct {
 func (j *Job) Run(ctx context.Context, destination sink.Sink) (*Summary, error) {
 	summary := newSummary(j.Log)
 	for _, scope := range j.Scopes {
-		nested := j.nestedIn(scope)
+		nested := append(j.nestedIn(scope), scratchIn(scope, destination)...)
 		err := j.Lister.List(ctx, scope, j.Hints[scope], func(batch *object.Batch) error {
 			if len(nested) > 0 {
 				leaveOut(batch, nested)
@@ -83,6 +84,23 @@ func (j *Job) nestedIn(scope *object.Scope) []*object.Scope {
 	return slices.DeleteFunc(slices.Clone(j.Scopes), func(other *object.Scope) bool {
 		return other == scope || !scope.Contains(other)
 	})
+}
+
+// scratchIn returns the place where the sink works, if that is in the scope.
+func scratchIn(scope *object.Scope, destination sink.Sink) []*object.Scope {
+	scratcher, ok := destination.(sink.Scratcher)
+	if !ok || scratcher.ScratchPath() == "" {
+		return nil
+	}
+	path, err := filepath.Abs(scratcher.ScratchPath())
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	scratch := &object.Scope{Scheme: object.SchemeFile, Bucket: scope.Bucket, Root: object.Escape(path)}
+	if err != nil || !scope.Contains(scratch) {
+		return nil
+	}
+	return []*object.Scope{scratch}
 }
 
 func leaveOut(batch *object.Batch, scopes []*object.Scope) {

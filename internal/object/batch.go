@@ -59,6 +59,6 @@ type Mount struct {
 	Filesystem string
 	// Share is the server and export of a network filesystem.
 	Share string
-	// Machine identifies the machine that a local filesystem belongs to.
+	// Machine identifies the machine that it is mounted on.
 	Machine string
 }

@@ -70,13 +70,10 @@ type Source struct {
 
 // NewSource resolves the scopes that a user named, each once.
 func NewSource(names []string, settings config.Config, listing Listing) (Source, error) {
-	lister, err := local.NewLister(local.Options{
+	lister := local.NewLister(local.Options{
 		Exclude: settings.Exclude, OneFileSystem: settings.OneFileSystem, Workers: settings.Workers, Rate: settings.Rate,
 		MaxDepth: listing.MaxDepth, NoStat: listing.NoStat,
 	})
-	if err != nil {
-		return Source{}, UsageError{err}
-	}
 	opened := Source{Lister: lister, Options: lister.String()}
 	for _, name := range names {
 		if err := checkIsPath(name); err != nil {

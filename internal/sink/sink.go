@@ -21,3 +21,10 @@ type Sink interface {
 	// what a stream has already delivered.
 	Close() error
 }
+
+// Scratcher is a sink that works in a local file or directory while it is written to.
+// That place is left out of listings, since it will be gone when they are read.
+type Scratcher interface {
+	// ScratchPath returns "" if there is no such place.
+	ScratchPath() string
+}

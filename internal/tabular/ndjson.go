@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"bufio"
+	"encoding/json"
 	"math"
 
 	"inventory/internal/quote"
@@ -38,7 +39,7 @@ func (w *ndjsonWriter) write(row []Value) error {
 		}
 		line = append(line, w.keys[i]...)
 		switch kind := w.columns[i].Kind; {
-		case kind == Text:
+		case kind == Text, kind == JSON && !json.Valid([]byte(value.Text)): // a list may hold NaN
 			line = quote.AppendJSON(line, value.Text)
 		case kind == JSON:
 			line = quote.AppendJSONDocument(line, value.Text)

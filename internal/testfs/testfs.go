@@ -59,7 +59,7 @@ func Need(t testing.TB, what string, lack error) {
 // Mount runs mount(8) with the arguments and dir, until the test ends or unmount is called.
 func Mount(t testing.TB, dir string, args ...string) (unmount func()) {
 	t.Helper()
-	require.NoError(t, os.MkdirAll(dir, 0o755))
+	_ = os.MkdirAll(dir, 0o755) // it may be a file
 	Need(t, "the right to mount", exec.Command("mount", append(args, dir)...).Run())
 	return once(t, func() error { return exec.Command("umount", "--lazy", dir).Run() })
 }

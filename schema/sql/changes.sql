@@ -44,6 +44,7 @@ live AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scop
 compared AS (
   SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
     {{- if .Attributes}} s.timeAccessed, s.userName, s.groupName,{{end}}
+    s.type = l.type AND s.inode IS NOT DISTINCT FROM l.inode AS isSameFile,
     CASE
       WHEN l.keyHigh IS NULL THEN 'add'
       WHEN s.keyHigh IS NULL THEN 'delete'
@@ -74,7 +75,7 @@ probes AS (
 {{template "swept" .}}
 SELECT {{template "columns of changes" .}}, CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action
 FROM differences LEFT JOIN swept USING (keyHigh, keyLow)
-WHERE vouchedElsewhere IS NOT TRUE
+WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
 {{else}}
 SELECT {{template "columns of changes" .}}, action FROM differences
 {{end}}

@@ -18,9 +18,9 @@ SELECT @scanId, url, reason, message, @started FROM staged_gaps WHERE message IS
 {{end}}
 
 {{define "record scan"}}
-INSERT INTO scans (scanId, url, scheme, bucket, name, options, timeStarted, timeFinished,
+INSERT INTO scans (scanId, url, scheme, bucket, name, options, attributes, timeStarted, timeFinished,
   objects, bytes, added, changed, deleted, kept, errors, skipped, superseded)
-VALUES (@scanId, @url, @scheme, @bucket, @root, @options, @started, @finished,
+VALUES (@scanId, @url, @scheme, @bucket, @root, @options, @attributes, @started, @finished,
   @objects, @bytes, @added, @changed, @deleted, @kept, @errors, @skipped, FALSE)
 {{end}}
 
@@ -38,11 +38,9 @@ WHERE {{template "in store"}} AND NOT superseded AND EXISTS (
         AND (g.low <= scans.name AND scans.name < g.high OR g.low <= scans.name || '/' AND scans.name || '/' < g.high))))
 {{end}}
 
--- Otherwise each nightly load would add its gaps for good. A superseded scan
--- then seems to vouch for its whole scope, which can only make a load that
--- started before it change less.
-{{define "drop superseded gaps"}}
-DELETE FROM scan_coverage WHERE gap IS NOT NULL AND scanId IN (SELECT scanId FROM scans WHERE superseded)
+-- Only a load that is still running can need it, and each nightly load would add its gaps for good.
+{{define "drop superseded coverage"}}
+DELETE FROM scan_coverage WHERE scanId IN (SELECT scanId FROM scans WHERE superseded)
 {{end}}
 
 {{define "mounts"}}
@@ -51,6 +49,8 @@ SELECT name, mountPoint, filesystem, share, machine, timeRecorded,
     WHERE g.scanId = @scanId AND g.gap IS NOT NULL AND g.low <= m.name || '/' AND m.name || '/' < g.high)
 FROM scan_mounts AS m WHERE bucket = @bucket
 {{end}}
+
+{{define "has rows"}}SELECT EXISTS (SELECT 1 FROM object_metadata WHERE {{template "in scope" .}}){{end}}
 
 {{define "has live rows"}}
 SELECT EXISTS (SELECT 1 FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL)

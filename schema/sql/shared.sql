@@ -23,35 +23,35 @@ FROM (
 
 -- `swept` says of each row of `probes` whether it lies in a gap of the scan, and
 -- whether another scan vouches for it: one that started later, or one of those
--- rooted from @innerLow to @innerHigh that is still current. Gaps and probes can
+-- rooted from @innerLow to @innerHigh that is still current. A scan without
+-- attributes vouches for the name only. Gaps and probes can
 -- both number millions, so they are sorted together and not joined.
 {{define "swept"}}
 other_ranges AS (
-  SELECT scanId, low, high, CASE WHEN gap IS NULL THEN 1 ELSE -1 END AS step
-  FROM scan_coverage
-  WHERE scanId IN (
-    SELECT scanId FROM scans
-    WHERE {{template "in store"}} AND scanId <> @scanId
-      AND (timeStarted > @started OR NOT superseded AND name >= @innerLow AND name < @innerHigh))
+  SELECT scanId, attributes, low, high, CASE WHEN gap IS NULL THEN 1 ELSE -1 END AS step
+  FROM scan_coverage JOIN scans USING (scanId)
+  WHERE {{template "in store"}} AND scanId <> @scanId
+    AND (timeStarted > @started OR NOT superseded AND name >= @innerLow AND name < @innerHigh)
 ),
-other_edges AS (
-  SELECT name, step, sum(step) OVER (PARTITION BY scanId ORDER BY name ROWS UNBOUNDED PRECEDING) AS level
+other_levels AS (
+  SELECT name, attributes, step, sum(step) OVER (PARTITION BY scanId ORDER BY name ROWS UNBOUNDED PRECEDING) AS level
   FROM (
-    SELECT scanId, low AS name, step FROM other_ranges
-    UNION ALL SELECT scanId, high, -step FROM other_ranges
+    SELECT scanId, attributes, low AS name, step FROM other_ranges
+    UNION ALL SELECT scanId, attributes, high, -step FROM other_ranges
   ) AS ends
 ),
+other_edges AS (SELECT name, attributes, CASE WHEN level = 1 THEN 1 WHEN level - step = 1 THEN -1 ELSE 0 END AS step FROM other_levels),
 own_gaps AS (SELECT low, high FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL),
 points AS (
-  SELECT name, 1 AS isProbe, keyHigh, keyLow, 0 AS gapStep, 0 AS otherStep FROM probes
-  UNION ALL SELECT low, 0, NULL, NULL, 1, 0 FROM own_gaps
-  UNION ALL SELECT high, 0, NULL, NULL, -1, 0 FROM own_gaps
-  UNION ALL SELECT name, 0, NULL, NULL, 0, CASE WHEN level = 1 THEN 1 WHEN level - step = 1 THEN -1 ELSE 0 END FROM other_edges
+  SELECT name, 1 AS isProbe, keyHigh, keyLow, 0 AS gapStep, 0 AS nameStep, 0 AS fullStep FROM probes
+  UNION ALL SELECT low, 0, NULL, NULL, 1, 0, 0 FROM own_gaps
+  UNION ALL SELECT high, 0, NULL, NULL, -1, 0, 0 FROM own_gaps
+  UNION ALL SELECT name, 0, NULL, NULL, 0, step, CASE WHEN attributes THEN step ELSE 0 END FROM other_edges
 ),
 swept AS (
-  SELECT keyHigh, keyLow, gaps > 0 AS inGap, vouchers > 0 AS vouchedElsewhere
-  FROM (
-    SELECT isProbe, keyHigh, keyLow, sum(gapStep) OVER upward AS gaps, sum(otherStep) OVER upward AS vouchers
+  SELECT * FROM (
+    SELECT isProbe, keyHigh, keyLow, sum(gapStep) OVER upward > 0 AS inGap,
+      sum(nameStep) OVER upward > 0 AS nameIsVouched, sum(fullStep) OVER upward > 0 AS allIsVouched
     FROM points
     WINDOW upward AS (ORDER BY name, isProbe ROWS UNBOUNDED PRECEDING)
   ) AS running

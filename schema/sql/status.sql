@@ -17,7 +17,7 @@ probes AS (
     AND name < (SELECT max(high) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
 ),
 {{template "swept" .}},
-unseen AS (SELECT keyHigh, keyLow FROM swept WHERE inGap AND NOT vouchedElsewhere)
+unseen AS (SELECT keyHigh, keyLow FROM swept WHERE inGap AND NOT nameIsVouched)
 {{end}}
 
 {{define "count unseen"}}{{template "unseen" .}} SELECT count(*) FROM unseen{{end}}

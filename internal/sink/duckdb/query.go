@@ -21,8 +21,12 @@ func (e *Engine) Query(ctx context.Context, sql string, use func(tabular.Result)
 	var columns []tabular.Column
 	var spool *os.File
 	err := withScratch(func(scratch string) error {
+		sql, err := copyPipes(sql, scratch)
+		if err != nil {
+			return err
+		}
 		path := filepath.Join(scratch, "result.parquet")
-		err := e.read(ctx, scratch, func(s *session) (err error) {
+		err = e.read(ctx, scratch, func(s *session) (err error) {
 			columns, err = s.spool(ctx, sql, path)
 			return err
 		})

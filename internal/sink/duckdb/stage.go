@@ -36,6 +36,12 @@ func (e *Engine) Stage(key string, fields []object.Field) (warehouse.Stage, erro
 	return &stage{stageDir: dir, fields: fields, maxAge: segmentAge}, nil
 }
 
+// CountStages implements warehouse.Engine.
+func (e *Engine) CountStages() (int, error) { return countLiveStageDirs(e.workPath("staging")) }
+
+// ScratchPath implements warehouse.Engine.
+func (e *Engine) ScratchPath() string { return e.workPath("") }
+
 func stagingError(err error) error {
 	if err == nil {
 		return nil
@@ -105,5 +111,5 @@ func (s *stage) Close() error {
 	if s.current != nil {
 		s.current.abandon()
 	}
-	return s.remove()
+	return s.close()
 }

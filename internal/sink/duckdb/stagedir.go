@@ -27,9 +27,8 @@ func newStageDir(parent, key string) (*stageDir, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
-	// Without this lock, a directory that is not locked yet would look abandoned.
-	guard := flock.New(parent + ".lock")
-	if err := guard.Lock(); err != nil {
+	guard, err := guardStageDirs(parent)
+	if err != nil {
 		return nil, err
 	}
 	defer guard.Close()
@@ -46,6 +45,30 @@ func newStageDir(parent, key string) (*stageDir, error) {
 		return nil, errors.Join(err, dir.remove())
 	}
 	return dir, nil
+}
+
+// guardStageDirs keeps others from looking at the directories' locks: a new one
+// that is not locked yet would look abandoned, and one being probed would look alive.
+func guardStageDirs(parent string) (*flock.Flock, error) {
+	guard := flock.New(parent + ".lock")
+	return guard, guard.Lock()
+}
+
+func countLiveStageDirs(parent string) (live int, err error) {
+	guard, err := guardStageDirs(parent)
+	if err != nil {
+		return 0, err
+	}
+	defer guard.Close()
+	entries, err := os.ReadDir(parent)
+	for _, entry := range entries {
+		owner := stageDirAt(filepath.Join(parent, entry.Name())).owner
+		if isDead, _ := owner.TryLock(); !isDead {
+			live++
+		}
+		_ = owner.Close()
+	}
+	return live, err
 }
 
 func stageDirAt(path string) *stageDir {
@@ -78,5 +101,15 @@ func (d *stageDir) isExpired() bool {
 	return err == nil && time.Since(info.ModTime()) >= stagingLife
 }
 
-// remove unlocks first, because NFS cannot remove a directory that holds an open file.
+// remove unlocks first, because NFS cannot remove a directory that holds an open
+// file. It needs the guard, or a probe could put the lock file back.
 func (d *stageDir) remove() error { return errors.Join(d.owner.Close(), os.RemoveAll(d.path)) }
+
+func (d *stageDir) close() error {
+	guard, err := guardStageDirs(filepath.Dir(d.path))
+	if err != nil {
+		return err
+	}
+	defer guard.Close()
+	return d.remove()
+}

@@ -57,5 +57,7 @@ func (s *ndjsonSink) Commit(context.Context) error {
 	return s.output.Commit()
 }
 
+func (s *ndjsonSink) ScratchPath() string { return s.output.ScratchPath() }
+
 // Close leaves the compressor alone: a stream that was cut short must not end in a valid trailer.
 func (s *ndjsonSink) Close() error { return s.output.Close() }

@@ -27,3 +27,5 @@ func (s *parquetSink) Commit(context.Context) error {
 }
 
 func (s *parquetSink) Close() error { return s.output.Close() }
+
+func (s *parquetSink) ScratchPath() string { return s.output.ScratchPath() }

@@ -30,6 +30,10 @@ type Engine interface {
 	// Stage starts to gather a listing outside the inventory. Key is the same
 	// for loads of the same scope and options.
 	Stage(key string, fields []object.Field) (Stage, error)
+	// CountStages returns how many stages are open, in all processes.
+	CountStages() (int, error)
+	// ScratchPath is the local directory that the engine works in, if any.
+	ScratchPath() string
 }
 
 // Session runs the warehouse's own statements.

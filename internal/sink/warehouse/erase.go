@@ -55,7 +55,7 @@ type Pruned struct{ Rows, Scans int64 }
 func (w *Warehouse) Prune(ctx context.Context, age time.Duration) (Pruned, error) {
 	var pruned Pruned
 	err := w.write(ctx, func(run runner) error {
-		clock := now(run)
+		clock := run.row("clock").time(0)
 		run = run.with(schema.Params{"cutoff": clock.Add(-age), "markCutoff": clock.Add(-DeleteMarkLife)})
 		pruned = Pruned{Rows: run.exec("prune rows"), Scans: run.exec("prune scans")}
 		run.exec("drop orphaned coverage", "drop orphaned errors")

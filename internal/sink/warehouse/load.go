@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,30 +72,33 @@ func (w *Warehouse) BeginLoad(ctx context.Context, request LoadRequest) (*Load, 
 		return nil, err
 	}
 	load := &Load{warehouse: w, request: request, fields: stagedFields(request.Fields)}
+	// The stages come first: they tell other loads that this one may have started.
+	for _, scope := range request.Scopes {
+		stage, err := w.engine.Stage(fmt.Sprintf("%q %q", *scope, request.Options), load.fields)
+		if err != nil {
+			return nil, errors.Join(err, load.Close())
+		}
+		load.listings = append(load.listings, &listing{scope: scope, scanID: uuid.NewString(), stage: stage, unmarked: scope.Ranges()})
+	}
 	err := w.read(ctx, func(run runner) error {
 		load.started = now(run)
 		scans := currentScans(run)
-		for _, scope := range request.Scopes {
-			l := &listing{scope: scope, scanID: uuid.NewString(), unmarked: scope.Ranges()}
+		for _, l := range load.listings {
 			l.earlierMounts = storedMounts(load.runner(run, l))
-			if i := slices.IndexFunc(scans, func(s scan) bool { return *s.scope == *scope }); i >= 0 {
+			if i := slices.IndexFunc(scans, func(s scan) bool { return *s.scope == *l.scope }); i >= 0 {
 				l.earlierCount = scans[i].objects
 			}
-			load.listings = append(load.listings, l)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
-	}
-	for _, l := range load.listings {
-		key := fmt.Sprintf("%q %q %q %q", l.scope.Scheme, l.scope.Bucket, l.scope.Root, request.Options)
-		if l.stage, err = w.engine.Stage(key, load.fields); err != nil {
-			return nil, errors.Join(err, load.Close())
-		}
+		return nil, errors.Join(err, load.Close())
 	}
 	return load, nil
 }
+
+// ScratchPath implements sink.Scratcher.
+func (l *Load) ScratchPath() string { return l.warehouse.engine.ScratchPath() }
 
 // ordinalColumn numbers the staged rows, so that the later of two can be told.
 const ordinalColumn = "ordinal"
@@ -172,17 +176,23 @@ func (l *Load) Commit(ctx context.Context) error {
 			return err
 		}
 	}
-	var published []Published
+	published := make([]Published, len(l.listings))
 	err := l.warehouse.write(ctx, func(run runner) error {
 		run = run.with(schema.Params{"finished": now(run)})
-		for _, listing := range l.listings {
+		// Inner scopes go first, or an outer one would empty them without their checks.
+		innerFirst := func(a, b *listing) int { return cmp.Compare(len(b.scope.Root), len(a.scope.Root)) }
+		for _, listing := range slices.SortedStableFunc(slices.Values(l.listings), innerFirst) {
 			result, err := l.publish(l.runner(run, listing), listing)
 			if err != nil {
 				return err
 			}
-			published = append(published, result)
+			published[slices.Index(l.listings, listing)] = result
 		}
-		return nil
+		stages, err := l.warehouse.engine.CountStages()
+		if err == nil && stages == len(l.listings) {
+			run.exec("drop superseded coverage")
+		}
+		return err
 	})
 	if err == nil {
 		l.Published = published
@@ -194,9 +204,7 @@ func (l *Load) Commit(ctx context.Context) error {
 func (l *Load) Close() error {
 	var errs []error
 	for _, listing := range l.listings {
-		if listing.stage != nil {
-			errs = append(errs, listing.stage.Close())
-		}
+		errs = append(errs, listing.stage.Close())
 	}
 	return errors.Join(errs...)
 }

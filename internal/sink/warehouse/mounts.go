@@ -96,7 +96,7 @@ func innermost(mounts []object.Mount, name string) (object.Mount, bool) {
 // --host label the user has said whose disk it is.
 func checkMount(scope *object.Scope, earlier, current object.Mount) error {
 	place := quote.Shell(earlier.Name)
-	if scope.Bucket == "" && earlier.Machine != "" && current.Machine != "" && earlier.Machine != current.Machine {
+	if scope.Bucket == "" && earlier.Share == "" && earlier.Machine != current.Machine {
 		return fmt.Errorf("%s was last loaded from a disk of the machine %s, and this is %s. Nothing was changed. "+
 			"Give each machine its own label with --host, or pass --allow-vanished to replace those rows",
 			place, quote.Terminal(earlier.Machine), quote.Terminal(current.Machine))

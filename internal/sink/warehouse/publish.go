@@ -32,7 +32,7 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 	} else {
 		counts := findChanges(run)
 		if published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
-			return Published{}, fmt.Errorf("%s is empty, but the inventory has %s in it, so its disk or share may be missing. "+
+			return Published{}, fmt.Errorf("%s has nothing in it, but the inventory has %s there, so its disk or share may be missing. "+
 				"Nothing was changed. If they are really gone, load again with --allow-vanished",
 				quote.Shell(listing.scope.String()), english.Plural(int(counts["delete"]), "object", ""))
 		}
@@ -96,8 +96,8 @@ func (l *Load) recordScan(run runner, listing *listing, p Published) {
 		bytes = p.Bytes.Int
 	}
 	run.with(schema.Params{
-		"url": p.Scope.String(), "root": p.Scope.Root, "options": l.request.Options,
+		"url": p.Scope.String(), "root": p.Scope.Root, "options": l.request.Options, "attributes": run.shape.Attributes,
 		"objects": p.Objects, "bytes": bytes, "added": p.Added, "changed": p.Changed, "deleted": p.Deleted, "kept": p.Kept,
 		"errors": listing.errors, "skipped": listing.skipped,
-	}).exec("record scan", "supersede scans", "drop superseded gaps")
+	}).exec("record scan", "supersede scans")
 }

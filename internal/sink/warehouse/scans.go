@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"inventory/internal/object"
@@ -67,19 +68,15 @@ type Place []*object.Scope
 
 func (p Place) resolved() *object.Scope { return p[len(p)-1] }
 
-// find returns the spelling that was loaded, and its parts. A directory that has
-// become a symlink still means its own rows, not those of the link's target.
+// find returns the first spelling that the inventory knows, and its parts. So a
+// directory that has become a symlink means its own rows, not those of the link's target.
 func (p Place) find(run runner, scans []scan) (*object.Scope, []part, error) {
-	scope := p.resolved()
-	for _, spelling := range p[:len(p)-1] {
-		if *spelling != *scope && run.in(spelling, object.Below(spelling.Root)).row("has live rows").isTrue(0) {
-			scope = spelling
-			break
+	for _, scope := range p {
+		parts := partsOf(scope, scans)
+		hasScan := slices.ContainsFunc(parts, func(found part) bool { return scope.Contains(found.scan.scope) })
+		if hasScan || len(parts) > 0 && run.inScope(scope).row("has rows").isTrue(0) {
+			return scope, parts, nil
 		}
 	}
-	parts := partsOf(scope, scans)
-	if len(parts) == 0 {
-		return nil, nil, fmt.Errorf("%s has never been loaded; run: %s", quote.Shell(scope.String()), loadCommand(scope))
-	}
-	return scope, parts, nil
+	return nil, nil, fmt.Errorf("%s is not in the inventory; run: %s", quote.Shell(p.resolved().String()), loadCommand(p.resolved()))
 }

@@ -46,7 +46,7 @@ func (w *Warehouse) Status(ctx context.Context, places []Place) ([]Status, error
 				parts = append(parts, part{s.scope, s})
 			}
 		}
-		clock := now(run)
+		clock := run.row("clock").time(0)
 		for _, p := range parts {
 			statuses = append(statuses, p.status(p.runner(run), clock))
 		}
@@ -59,7 +59,7 @@ func (p part) status(run runner, clock time.Time) Status {
 	totals := run.row("live totals")
 	status := Status{
 		Scope: p.scope, Objects: totals.at(0).Int, Bytes: totals.at(1),
-		Loaded: p.scan.started, Age: clock.Sub(p.scan.started), Options: p.scan.options, Skipped: p.scan.skipped,
+		Loaded: p.scan.started, Age: max(clock.Sub(p.scan.started), 0), Options: p.scan.options, Skipped: p.scan.skipped,
 	}
 	if p.scan.kept > 0 {
 		status.Unseen = run.row("count unseen").at(0).Int

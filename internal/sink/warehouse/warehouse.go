@@ -45,7 +45,7 @@ func withRunner(ctx context.Context, use func(runner) error) func(Session) error
 	}
 }
 
-// now reads the warehouse's clock, which never goes back past a published load.
+// now reads the warehouse's clock for ordering loads, and so never goes back past a published one.
 func now(run runner) time.Time {
 	row := run.row("clock")
 	if latest := row.time(1); !row.time(0).After(latest) {

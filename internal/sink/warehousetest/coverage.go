@@ -51,7 +51,7 @@ func onDisk(name string) object.Mount {
 	return object.Mount{Name: name, MountPoint: "/", Filesystem: "ext4", Machine: "one"}
 }
 
-var onShare = object.Mount{Name: "/r/share", MountPoint: "/r/share", Filesystem: "nfs", Share: "filer:/export"}
+var onShare = object.Mount{Name: "/r/share", MountPoint: "/r/share", Filesystem: "nfs", Share: "filer:/export", Machine: "one"}
 
 func (l Listing) on(mounts ...object.Mount) Listing {
 	l.Mounts = mounts
@@ -107,7 +107,12 @@ func otherMachines(s *Store) {
 	}
 	s.refuses(elsewhere("/r"), "--host")
 
-	s.Load(Files("/r/share", "/r/share/b").on(onShare))
+	sameShare := onShare
+	sameShare.Machine = "two"
+	s.Load(Files("/r/share", "/r/share/b").on(sameShare))
+	sameShare.Name, sameShare.MountPoint = "/r/a", "/r/a"
+	s.refuses(Files("/r/a", "/r/a/2").on(sameShare), "--host")
+
 	labelled := elsewhere("/r")
 	labelled.Host = "two"
 	s.Load(labelled)

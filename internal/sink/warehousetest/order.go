@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,12 +37,33 @@ func newerKnowledge(s *Store) {
 	assert.Equal(s.t, []string{"/r/second"}, s.Live())
 }
 
+func laterLoadsThatSawLess(s *Store) {
+	slow := s.Begin(Files("/r/big", "/r/big/a"))
+	for range 2 {
+		s.Load(Files("/r").with(excluded("/r/big")))
+	}
+	s.finish(slow)
+	assert.Equal(s.t, []string{"/r/big/a"}, s.Live())
+
+	slow = s.Begin(Listing{Root: "/r/big", Records: []object.Record{File("/r/big/a", 2), File("/r/big/ghost", 2)}})
+	names := Files("/r/big", "/r/big/a")
+	names.Detail = object.NamesOnly
+	s.Load(names)
+	s.finish(slow)
+	assert.Equal(s.t, []string{"/r/big/a 2"}, s.Rows("SELECT name, size FROM objects WHERE type = 'file'"))
+}
+
 func clockSetBack(s *Store) {
 	s.Load(Files("/r", "/r/old"))
 	s.Exec("UPDATE scans SET timeStarted = timeStarted + INTERVAL 1 DAY")
 	s.Exec("UPDATE object_metadata SET timeRecorded = timeRecorded + INTERVAL 1 DAY")
 	s.Load(Files("/r", "/r/new"))
 	assert.Equal(s.t, []string{"/r/new"}, s.Live())
+
+	s.Exec("UPDATE object_metadata SET timeDeleted = current_timestamp, endReason = 'replaced' WHERE name = '/r/old'")
+	pruned, err := s.Prune(s.ctx, time.Hour)
+	require.NoError(s.t, err)
+	assert.Zero(s.t, pruned.Rows)
 }
 
 // overlappingLoads starts loads of nested scopes with gaps, and publishes them in
@@ -52,11 +74,10 @@ func overlappingLoads(t *testing.T, newEngine NewEngine) {
 		s := NewStore(trial, newEngine(t))
 		want := map[string]int64{}
 		var pending []func() (warehouse.Published, error)
-		for i, root := range rapid.SliceOfNDistinct(rapid.SampledFrom(dirs), 2, 3, rapid.ID).Draw(trial, "roots") {
+		for _, root := range rapid.SliceOfN(rapid.SampledFrom(dirs), 2, 5).Draw(trial, "roots") {
 			listing := Listing{Root: root, AllowVanished: true}
 			skipped := rapid.SampledFrom(append([]string{"/none"}, dirs[1:]...)).Draw(trial, "skipped")
-			// The second load has no gap: were it superseded, the first would rightly change less than the model says.
-			if skipped != root && object.InSubtree(root, skipped) && i != 1 {
+			if skipped != root && object.InSubtree(root, skipped) {
 				listing.Gaps = []object.Gap{excluded(skipped)}
 			}
 			for _, dir := range dirs {

@@ -107,8 +107,8 @@ func nestedScopes(s *Store) {
 	s.Load(Files("/r", "/r/in/old"))
 	touched := File("/r/in/touched", 1)
 	touched.UserName = "new"
-	outer := Files("/r", "/r/in/changes", "/r/in/goes", "/r/in/old", "/r/in/touched").batch()
-	inner := Listing{Root: "/r/in", Records: []object.Record{File("/r/in/changes", 2), touched}}.batch()
+	inner := Files("/r/in", "/r/in/changes", "/r/in/goes", "/r/in/old", "/r/in/touched").batch()
+	outer := Listing{Root: "/r", Records: []object.Record{File("/r/in/changes", 2), touched}}.batch()
 	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{Scopes: []*object.Scope{outer.Scope, inner.Scope}, Fields: object.FileFields(object.Full)})
 	require.NoError(s.t, err)
 	require.NoError(s.t, errors.Join(load.Write(outer), load.Write(inner), load.Commit(s.ctx), load.Close()))

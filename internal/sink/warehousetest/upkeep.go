@@ -39,8 +39,10 @@ func status(s *Store) {
 	}, s.statusLines(nil))
 	assert.Equal(s.t, s.statusLines(nil), s.statusLines(places("/")))
 	assert.Equal(s.t, []string{"/r/a objects=2 bytes=100 unseen=0 errors=[]"}, s.statusLines(places("/r/a")))
+	_, err = s.Status(s.ctx, places("/r/typo"))
+	require.ErrorContains(s.t, err, "inventory load /r/typo")
 	_, err = s.Status(s.ctx, places("/r old"))
-	assert.EqualError(s.t, err, "'/r old' has never been loaded; run: inventory load '/r old'")
+	assert.EqualError(s.t, err, "'/r old' is not in the inventory; run: inventory load '/r old'")
 }
 
 func forget(s *Store) {
@@ -56,7 +58,7 @@ func forget(s *Store) {
 	assert.EqualValues(s.t, 1, drop(places("/r"), true))
 	assert.Contains(s.t, s.statusLines(places("/r"))[0], "unseen=0")
 	_, err := s.Forget(s.ctx, append(places("/r"), places("/never")...), false)
-	require.ErrorContains(s.t, err, "/never has never been loaded")
+	require.ErrorContains(s.t, err, "/never is not in the inventory")
 
 	// /r/a has become a symlink to /r%.
 	assert.EqualValues(s.t, 2, drop([]warehouse.Place{{scopeOf("/r/a", ""), scopeOf("/r%", "")}}, false))

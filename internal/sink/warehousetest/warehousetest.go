@@ -35,6 +35,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		"a load without stat blanks nothing":     loadsWithoutStat,
 		"a vanished place is refused":            vanishedPlaces,
 		"another machine's disk is refused":      otherMachines,
+		"a later load wins only where it looked": laterLoadsThatSawLess,
 		"newer knowledge wins":                   newerKnowledge,
 		"a clock that is set back loses nothing": clockSetBack,
 		"status":                                 status,

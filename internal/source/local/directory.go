@@ -26,6 +26,9 @@ type directory struct {
 	onShare      bool
 	// isMountPoint is as the table of mounts had it before the directory was opened.
 	isMountPoint bool
+	// holdsMounts and trust serve --no-stat.
+	holdsMounts bool
+	trust       *inodeTrust
 
 	// fd is shared by all tasks of the directory until users falls to zero. If
 	// descriptors were short it is noDescriptor, and each task opens its own.
@@ -67,7 +70,7 @@ func (d *directory) child(r *object.Record) *directory {
 	child := &directory{
 		parent: d, name: strings.Clone(r.Name[d.prefixLength:]), depth: d.depth + 1,
 		prefixLength: len(strings.TrimSuffix(r.Name, "/")) + 1,
-		onShare:      d.onShare, fd: noDescriptor,
+		onShare:      d.onShare, trust: d.trust, fd: noDescriptor,
 	}
 	child.expect(1)
 	d.expect(1)

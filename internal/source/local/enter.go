@@ -65,6 +65,7 @@ func (w *worker) noteMount(dir *directory) error {
 		w.rootDevice = dir.id.device
 	}
 	if dir.isRoot() || dir.id.device != dir.parent.id.device {
+		dir.trust = &inodeTrust{}
 		if err := w.mounts.notice(dir.id.device); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (w *worker) statRun(dir *directory, run *listing) {
 		base := run.name(e)
 		r := w.addRecord(base, e)
 		keep := !w.leaveOut(dir, r)
-		if keep && (!w.options.NoStat || r.Type == object.Dir || r.Type == object.Unknown) {
+		if keep && (!w.options.NoStat || w.isListedWrong(dir, r)) {
 			// The first try is made from this loop, not through callIn: after a
 			// system call, the processor mispredicts each return on the way back.
 			err := errUntried
@@ -42,7 +42,9 @@ func (w *worker) statRun(dir *directory, run *listing) {
 				w.pace()
 				err = statAt(dir.fd, base, r)
 			}
-			keep = w.complete(dir, base, r, e.kind, err)
+			if keep = w.complete(dir, base, r, e.kind, err); keep && w.options.NoStat {
+				w.dropAttributes(dir, r, e)
+			}
 		}
 		if !keep {
 			w.batch.Records = w.batch.Records[:len(w.batch.Records)-1]
@@ -110,12 +112,6 @@ func (w *worker) complete(dir *directory, base cName, r *object.Record, listedAs
 	}
 	if dir.isTop() && r.Type != object.Dir {
 		w.addMount(r.Name, w.mounts.holding(object.DirOf(r.Name)))
-	}
-	if w.options.NoStat {
-		*r = object.Record{
-			Scope: r.Scope, Name: r.Name, Type: r.Type, Known: r.Known & object.KnownInode,
-			FileAttributes: object.FileAttributes{Inode: r.Inode},
-		}
 	}
 	return true
 }
@@ -197,6 +193,7 @@ func (w *worker) descend(parent *directory, r *object.Record) bool {
 		child := parent.child(r)
 		child.mayKeepAtime = w.euid == 0 || w.euid == r.UID
 		child.isMountPoint = w.mounts.at(r.Name) != nil
+		child.holdsMounts = w.options.NoStat && w.mounts.hasMountIn(r.Name)
 		w.queue.pushOpen(child)
 	}
 	return true

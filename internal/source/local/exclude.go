@@ -1,7 +1,7 @@
 package local
 
 import (
-	"fmt"
+	"os"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -26,33 +26,32 @@ type exclusion struct {
 
 type exclusions []exclusion
 
-func parseExclusions(patterns []string) (exclusions, error) {
+func parseExclusions(patterns []string) exclusions {
 	var parsed exclusions
 	for _, typed := range patterns {
 		pattern := strings.TrimRight(typed, "/")
-		if pattern == "" || !doublestar.ValidatePattern(object.Escape(pattern)) {
-			return nil, fmt.Errorf("%q is not a valid exclude pattern; write a literal [, { or \\ with a \\ before it", typed)
-		}
 		add := func(pattern string, subject subject) {
 			parsed = append(parsed, exclusion{object.Escape(pattern), subject, strings.HasSuffix(typed, "/")})
 		}
-		switch {
-		case strings.HasPrefix(pattern, "/"):
-			add(pattern, absoluteName)
-			// Names have their root's symlinks resolved, and the pattern may go through one.
-			literal, rest := doublestar.SplitPattern(pattern)
-			if resolved := resolveExisting(literal); resolved != literal {
-				add(strings.TrimSuffix(globEscaper.Replace(resolved), "/")+"/"+rest, absoluteName)
-			}
-		case strings.HasPrefix(pattern, "./"):
-			add(pattern[len("./"):], relativeName)
-		case strings.Contains(pattern, "/"):
-			add("**/"+pattern, relativeName)
-		default:
+		if !strings.Contains(pattern, "/") {
 			add(pattern, baseName)
+			continue
+		}
+		if anchored, found := strings.CutPrefix(pattern, "./"); found {
+			add(anchored, relativeName)
+		} else if !strings.HasPrefix(pattern, "/") {
+			add("**/"+pattern, relativeName)
+		}
+		// It may also be a path as the shell would take it, perhaps through a symlink to the root.
+		literal, rest := doublestar.SplitPattern(pattern)
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(pattern, "~/") {
+			literal = home + literal[1:]
+		}
+		if absolute, err := absolutePath(literal); err == nil {
+			add(strings.TrimSuffix(globEscaper.Replace(resolveExisting(absolute)), "/")+"/"+rest, absoluteName)
 		}
 	}
-	return parsed, nil
+	return parsed
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"inventory/internal/object"
+	"inventory/internal/source/sourcetest"
 	"inventory/internal/testfs"
 )
 
@@ -95,6 +96,13 @@ func TestMountsAreReportedOrSkipped(t *testing.T) {
 	assert.Equal(t, []string{"a"}, listing.Names())
 	assert.Contains(t, listing.Records, root+"/other disk")
 	assert.Equal(t, map[string]object.Reason{"other disk": object.OtherMount}, listing.Reasons())
+}
+
+func TestNoStatGivesTheInodeOfAMountedFile(t *testing.T) {
+	root := newTree(t, append(sourcetest.Numbered("", 2*trustAfter), "dir/covered")...)
+	testfs.Mount(t, root+"/dir/covered", "--bind", root+"/000000")
+	records := list(t, root, Options{NoStat: true, Workers: 1}).Records
+	assert.Equal(t, records[root+"/000000"].Inode, records[root+"/dir/covered"].Inode)
 }
 
 func TestABindMountInsideItselfIsListedOnce(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 // Options narrow and pace a listing. The zero value lists everything.
 type Options struct {
+	// Exclude holds valid doublestar patterns.
 	Exclude       []string
 	OneFileSystem bool
 	// MaxDepth is the number of levels to list below the root; nil is all.
@@ -37,13 +38,9 @@ type Lister struct {
 
 var _ source.Lister = (*Lister)(nil)
 
-// NewLister checks the options and returns a lister.
-func NewLister(options Options) (*Lister, error) {
-	exclusions, err := parseExclusions(options.Exclude)
-	if err != nil {
-		return nil, err
-	}
-	return &Lister{options: options, exclusions: exclusions, owners: newOwners()}, nil
+// NewLister returns a lister.
+func NewLister(options Options) *Lister {
+	return &Lister{options: options, exclusions: parseExclusions(options.Exclude), owners: newOwners()}
 }
 
 // Fields implements source.Lister.

@@ -25,11 +25,9 @@ func newTree(t *testing.T, paths ...string) string {
 
 func open(t *testing.T, root string, options Options) (*Lister, *object.Scope) {
 	t.Helper()
-	lister, err := NewLister(options)
-	require.NoError(t, err)
 	scope, err := Resolve(root, "")
 	require.NoError(t, err)
-	return lister, scope
+	return NewLister(options), scope
 }
 
 func list(t *testing.T, root string, options Options) *sourcetest.Listing {
@@ -67,11 +65,30 @@ func TestRoots(t *testing.T) {
 	assert.EqualError(t, err, "cannot list real: no such file or directory")
 }
 
+func TestSpellingsNeverNameAnotherPlace(t *testing.T) {
+	root := newTree(t, "data/p/", "home/")
+	require.NoError(t, os.Symlink("../data/p", root+"/home/p"))
+	t.Chdir(root + "/home/p")
+	for path, want := range map[string][]string{
+		"..": {"/data"}, root + "/home/p/..": {"/data"}, "gone": {"/data/p/gone", "/data/p/gone"}, root + "/home/p/": {"/home/p", "/data/p"},
+	} {
+		spellings, err := Spellings(path, "")
+		require.NoError(t, err)
+		var roots []string
+		for _, scope := range spellings {
+			roots = append(roots, scope.Root[len(root):])
+		}
+		assert.Equal(t, want, roots, path)
+	}
+}
+
 func TestExclude(t *testing.T) {
 	all := []string{"a.tmp", "cache", "src/b.tmp", "src/cache/c", "src/lib/src/cache/d", "x\xff"}
 	root := newTree(t, all...)
 	alias := filepath.Join(t.TempDir(), "alias")
 	require.NoError(t, os.Symlink(root, alias))
+	t.Chdir(root + "/src")
+	t.Setenv("HOME", root)
 	for pattern, gone := range map[string][]string{
 		"*.tmp":              {"a.tmp", "src/b.tmp"},
 		"cache":              {"cache", "src/cache/c", "src/lib/src/cache/d"},
@@ -81,6 +98,8 @@ func TestExclude(t *testing.T) {
 		"src/**/{c,d}":       {"src/cache/c", "src/lib/src/cache/d"},
 		root + "/src/*.tmp":  {"src/b.tmp"},
 		alias + "/src/*.tmp": {"src/b.tmp"},
+		"../*.tmp":           {"a.tmp"},
+		"~/a.*":              {"a.tmp"},
 		"*\xff":              {"x\xff"},
 		filepath.Base(root):  {},
 	} {
@@ -88,8 +107,6 @@ func TestExclude(t *testing.T) {
 		assert.ElementsMatch(t, all, slices.Concat(listing.Names(), gone), pattern)
 		assert.Len(t, listing.Gaps, len(gone), pattern)
 	}
-	_, err := NewLister(Options{Exclude: []string{"[a"}})
-	assert.ErrorContains(t, err, `"[a" is not a valid exclude pattern`)
 }
 
 func TestMaxDepth(t *testing.T) {
@@ -122,8 +139,10 @@ func TestSnapshotsAreSkippedUnlessNamed(t *testing.T) {
 }
 
 func TestLargeSubtreesAreMarkedAsTheyFinish(t *testing.T) {
-	root := newTree(t, append(sourcetest.Numbered("large/", markedSubtree), "small/a")...)
-	assert.ElementsMatch(t, append(object.Subtree(root), object.Below(root+"/large")), list(t, root, Options{}).Marks)
+	root := newTree(t, slices.Concat(sourcetest.Numbered("a/x/", markedSubtree), sourcetest.Numbered("b/x/", markedSubtree), []string{"c/x"})...)
+	marks := list(t, root, Options{Workers: 1}).Marks
+	assert.Contains(t, [][]object.Range{{object.Below(root + "/a")}, {object.Below(root + "/b")}}, marks[:1])
+	assert.NotContains(t, marks, object.Below(root+"/c"))
 }
 
 func TestRateSpacesCallsOut(t *testing.T) {

@@ -17,6 +17,8 @@ import (
 // mountTable holds the machine's mounts by mount point, in stored form.
 type mountTable struct {
 	byPoint atomic.Pointer[map[string]*object.Mount]
+	// parents holds the directories that have a mount point in them.
+	parents atomic.Pointer[map[string]bool]
 	machine string
 
 	mu          sync.Mutex
@@ -36,18 +38,21 @@ func (t *mountTable) load() error {
 	// Inside a chroot the table has no line for the root.
 	byPoint := map[string]*object.Mount{"/": {MountPoint: "/", Machine: t.machine}}
 	for _, info := range infos { // a later mount hides an earlier one
-		mount := &object.Mount{MountPoint: object.Escape(info.Mountpoint), Filesystem: object.Escape(info.FSType)}
+		mount := &object.Mount{MountPoint: object.Escape(info.Mountpoint), Filesystem: object.Escape(info.FSType), Machine: t.machine}
 		switch kind := strings.TrimPrefix(info.FSType, "fuse."); {
 		case strings.HasPrefix(kind, "nfs"):
 			mount.Filesystem = "nfs" // nfs4 shows the same files
 			fallthrough
 		case networkFilesystems[kind]:
 			mount.Share = object.Escape(withoutCredentials(info.Source))
-		default:
-			mount.Machine = t.machine
 		}
 		byPoint[mount.MountPoint] = mount
 	}
+	parents := map[string]bool{}
+	for point := range byPoint {
+		parents[object.DirOf(point)] = true
+	}
+	t.parents.Store(&parents)
 	t.byPoint.Store(&byPoint)
 	return nil
 }
@@ -80,6 +85,8 @@ func (t *mountTable) notice(device uint64) error {
 
 // at returns the mount whose mount point is name, or nil.
 func (t *mountTable) at(name string) *object.Mount { return (*t.byPoint.Load())[name] }
+
+func (t *mountTable) hasMountIn(dir string) bool { return (*t.parents.Load())[dir] }
 
 // holding returns the mount that name lies on.
 func (t *mountTable) holding(name string) *object.Mount {

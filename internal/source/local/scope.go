@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"inventory/internal/object"
 	"inventory/internal/quote"
@@ -33,7 +35,11 @@ func Spellings(path, host string) ([]*object.Scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*object.Scope{fileScope(filepath.Clean(absolute), host), fileScope(resolveExisting(absolute), host)}, nil
+	resolved := fileScope(resolveExisting(absolute), host)
+	if slices.Contains(strings.Split(path, "/"), "..") { // without the symlinks it would be some other place
+		return []*object.Scope{resolved}, nil
+	}
+	return []*object.Scope{fileScope(filepath.Clean(absolute), host), resolved}, nil
 }
 
 func fileScope(path, host string) *object.Scope {
@@ -49,7 +55,7 @@ func absolutePath(path string) (string, error) {
 		return path, nil
 	}
 	cwd, err := os.Getwd()
-	return cwd + "/" + path, err
+	return resolveExisting(cwd) + "/" + path, err
 }
 
 // resolveExisting resolves the symlinks in as much of an absolute path as exists.

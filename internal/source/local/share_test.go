@@ -84,6 +84,18 @@ func TestOddInodesAndTimes(t *testing.T) {
 	assert.False(t, storable)
 }
 
+func TestNoStatDoesNotTrustInodesThatStatContradicts(t *testing.T) {
+	s, names := share.New(), sourcetest.Numbered("", 5*trustAfter)
+	for _, name := range names {
+		s.AddFile(name).ListedIno = 7777
+	}
+	root := mounted(t, s)
+	listing := list(t, root, Options{NoStat: true})
+	for _, name := range names {
+		assert.Equal(t, s.AddFile(name).Ino, listing.Records[root+"/"+name].Inode)
+	}
+}
+
 func TestFaultsPartWayThroughADirectory(t *testing.T) {
 	names := sourcetest.Numbered("dir/", 3000)
 	sites := map[string]struct {

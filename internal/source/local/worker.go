@@ -166,6 +166,7 @@ func (w *worker) emitBatch() bool {
 // settle marks the subtrees that are now finished, and reports whether the whole scope is.
 func (w *worker) settle(dir *directory, count int64) bool {
 	dir.finished.Add(count)
+	var outermost *directory
 	for ; dir.unfinished.Add(-count) == 0; dir, count = dir.parent, 1 {
 		if dir.isTop() {
 			w.batch.Marks = append(w.batch.Marks, w.scope.Ranges()...)
@@ -173,9 +174,12 @@ func (w *worker) settle(dir *directory, count int64) bool {
 		}
 		finished := dir.finished.Load()
 		dir.parent.finished.Add(finished)
-		if finished >= markedSubtree && !dir.isRoot() {
-			w.batch.Marks = append(w.batch.Marks, object.Below(dir.path()))
+		if finished >= markedSubtree {
+			outermost = dir
 		}
+	}
+	if outermost != nil {
+		w.batch.Marks = append(w.batch.Marks, object.Below(outermost.path()))
 	}
 	return false
 }

@@ -1,6 +1,7 @@
 package share
 
 import (
+	"cmp"
 	"path"
 	"time"
 
@@ -82,7 +83,7 @@ func (s *server) readDir(in *fuse.ReadIn, add func(*Node, fuse.DirEntry) bool) f
 	}
 	for i := in.Offset; i < uint64(len(dir.children)); i++ {
 		child := dir.children[i]
-		entry := fuse.DirEntry{Name: child.name, Ino: child.Ino, Mode: child.Mode, Off: i + 1}
+		entry := fuse.DirEntry{Name: child.name, Ino: cmp.Or(child.ListedIno, child.Ino), Mode: child.Mode, Off: i + 1}
 		if child.Untyped {
 			entry.Mode = 0
 		}

@@ -28,6 +28,8 @@ type Node struct {
 	fuse.Attr
 	// Untyped lists the node as DT_UNKNOWN.
 	Untyped bool
+	// ListedIno, if set, is the inode that its directory gives in place of Ino.
+	ListedIno uint64
 
 	id       uint64
 	path     string
