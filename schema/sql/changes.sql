@@ -32,7 +32,6 @@ SELECT count(*), NULL FROM {{template "seen" .}} AS s
 --   add      no live row: insert one
 --   replace  another version: end the live row and insert one
 --   delete   not seen in a place that was listed in full: end the live row
---   keep     not seen, in a gap: do nothing
 --   touch    the same version with another atime or owner's name: update those
 --   fill     the first attributes for a row that had none: update all
 -- ordinal identifies the staged row, and place the live one.
@@ -58,30 +57,35 @@ compared AS (
     END AS action
   FROM {{template "seen" .}} AS s FULL JOIN live AS l ON s.keyHigh = l.keyHigh AND s.keyLow = l.keyLow
 ),
-differences AS (
-  SELECT * FROM compared AS c
-  WHERE action IS NOT NULL AND NOT EXISTS (
-    SELECT 1 FROM object_metadata AS newer
-    WHERE (newer.timeRecorded > @started OR newer.timeRevised > @started)
-      AND newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
-)
-{{if or .Gaps .Overtaken}},
-probes AS (
-  SELECT keyHigh, keyLow, name FROM live JOIN differences USING (keyHigh, keyLow) WHERE action = 'delete'
-  {{if .Overtaken}}
-  UNION ALL SELECT s.keyHigh, s.keyLow, s.name FROM staged_rows AS s JOIN differences USING (ordinal)
-  {{end}}
-),
-{{template "swept" .}}
-SELECT {{template "columns of changes" .}}, CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action
-FROM differences LEFT JOIN swept USING (keyHigh, keyLow)
-WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
-{{else}}
-SELECT {{template "columns of changes" .}}, action FROM differences
+newer AS (SELECT keyHigh, keyLow FROM object_metadata WHERE timeRecorded > @started OR timeRevised > @started)
+SELECT * FROM compared AS c
+WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
+{{end}}
+
+-- Then a deletion in a gap becomes `keep`, which does nothing, and what a later scan covers is
+-- dropped. These are separate statements because each needs all the memory.
+{{define "find probes"}}
+CREATE TEMP TABLE probes AS
+SELECT keyHigh, keyLow, name FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'delete')
+{{if .Overtaken}}
+UNION SELECT keyHigh, keyLow, name FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes)
 {{end}}
 {{end}}
 
-{{define "columns of changes"}}ordinal, place{{if .Attributes}}, timeAccessed, userName, groupName{{end}}{{end}}
+{{define "sweep probes"}}
+CREATE TEMP TABLE verdicts AS WITH {{template "swept" .}} SELECT * FROM swept WHERE inGap OR nameIsVouched
+{{end}}
+
+{{define "apply verdicts"}}
+CREATE TEMP TABLE allowed AS
+SELECT c.* REPLACE (CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action)
+FROM changes AS c LEFT JOIN verdicts USING (keyHigh, keyLow)
+WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
+{{end}}
+
+{{define "drop probes"}}DROP TABLE probes{{end}}
+{{define "drop verdicts"}}DROP TABLE verdicts{{end}}
+{{define "make allowed the changes"}}ALTER TABLE allowed RENAME TO changes{{end}}
 
 {{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
 

@@ -4,10 +4,11 @@
 {{define "forget scans"}}DELETE FROM scans WHERE {{template "in scope" .}}{{end}}
 {{define "forget mounts"}}DELETE FROM scan_mounts WHERE bucket = @bucket AND {{template "name in scope" .}}{{end}}
 
+{{define "find unseen rows"}}CREATE OR REPLACE TEMP TABLE unseen_keys AS {{template "unseen" .}} SELECT * FROM unseen{{end}}
+
 {{define "forget unseen rows"}}
 DELETE FROM object_metadata WHERE EXISTS (
-  SELECT 1 FROM ({{template "unseen" .}} SELECT * FROM unseen) AS u
-  WHERE u.keyHigh = object_metadata.keyHigh AND u.keyLow = object_metadata.keyLow)
+  SELECT 1 FROM unseen_keys AS u WHERE u.keyHigh = object_metadata.keyHigh AND u.keyLow = object_metadata.keyLow)
 {{end}}
 
 -- A noncurrent version still exists. Any other ended row tells a late event that

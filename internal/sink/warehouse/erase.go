@@ -38,7 +38,7 @@ func (w *Warehouse) Forget(ctx context.Context, places []Place, onlyUnseen bool)
 			}
 			for _, p := range parts[i] {
 				if p.scan.kept > 0 {
-					results[i].Rows += p.runner(run).exec("forget unseen rows")
+					results[i].Rows += p.runner(run).exec("find unseen rows", "forget unseen rows")
 				}
 			}
 		}

@@ -48,6 +48,9 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 // findChanges makes the table of changes, and counts them by action.
 func findChanges(run runner) map[string]int64 {
 	run.exec("find changes")
+	if run.shape.Gaps || run.shape.Overtaken {
+		run.exec("find probes", "sweep probes", "drop probes", "apply verdicts", "drop verdicts", "drop changes", "make allowed the changes")
+	}
 	counts := map[string]int64{}
 	for _, row := range run.rows("count changes") {
 		counts[row[0].Text] = row[1].Int
