@@ -43,9 +43,9 @@ linters:
           allow: [inventory/schema, inventory/internal/object, inventory/internal/quote, inventory/internal/tabular, inventory/internal/atomicfile, inventory/internal/lease, inventory/internal/textfile, inventory/internal/console, inventory/internal/source$, inventory/internal/sink$, inventory/internal/sink/warehouse$]
         sources:
           list-mode: lax
-          files: ["**/internal/source/*.go", "**/internal/source/local/*", "!$test"]
+          files: ["**/internal/source/*.go", "**/internal/source/{local,gcs,keyrange}/*", "!$test"]
           deny: [{pkg: inventory/, desc: see the layers in docs/development.md}]
-          allow: [inventory/schema, inventory/internal/object, inventory/internal/quote, inventory/internal/tabular, inventory/internal/atomicfile, inventory/internal/lease, inventory/internal/textfile, inventory/internal/console, inventory/internal/source$]
+          allow: [inventory/internal/source/keyrange, inventory/schema, inventory/internal/object, inventory/internal/quote, inventory/internal/tabular, inventory/internal/atomicfile, inventory/internal/lease, inventory/internal/textfile, inventory/internal/console, inventory/internal/source$]
         sink-drivers:
           list-mode: lax
           files: ["**/internal/sink/file/*", "**/internal/sink/duckdb/*", "!$test"]

@@ -5,6 +5,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 TOOLS ?= $(HOME)/.cache/inventory/tools
 export PATH := $(PATH):$(TOOLS)/bin
 
+# The storage client is used over HTTP only, and its gRPC parts slow every start.
+TAGS := disable_grpc_modules
+
 # No test may look for a cloud's metadata server.
 export GCE_METADATA_HOST := 127.0.0.1:1
 export AWS_EC2_METADATA_DISABLED := true
@@ -12,23 +15,23 @@ export AWS_EC2_METADATA_DISABLED := true
 .PHONY: build test lint bench install tools docs
 
 build:
-	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/inventory ./cmd/inventory
+	go build -tags $(TAGS) -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/inventory ./cmd/inventory
 
 test:
 	@command -v duckdb >/dev/null || echo 'Skipping the tests that need the DuckDB CLI; `make tools` installs it.'
-	go test -race ./...
+	go test -race -tags $(TAGS) ./...
 	go test -race -tags portable ./internal/source/local
 
 lint:
-	go vet ./...
+	go vet -tags $(TAGS) ./...
 	GOOS=darwin go vet ./internal/source/local
-	golangci-lint run
+	golangci-lint run --build-tags $(TAGS)
 	golangci-lint run --build-tags portable ./internal/source/local/...
 
 bench: build
-	@for peer in duckdb fd ncdu rclone; do command -v $$peer >/dev/null || { echo "$$peer is missing: run make tools"; exit 1; }; done
+	@for peer in duckdb fd ncdu rclone time; do env $$peer --version >/dev/null || { echo "$$peer is missing: run make tools"; exit 1; }; done
 	$(CC) -O2 -pthread -o bin/floor bench/floor/floor.c
-	go run ./bench $(BENCH)
+	go run -tags $(TAGS) ./bench $(BENCH)
 
 install: build
 	mkdir -p $(DESTDIR)$(PREFIX)/bin
@@ -36,8 +39,8 @@ install: build
 
 tools:
 	micromamba create --quiet --yes --prefix $(TOOLS) --override-channels --channel conda-forge \
-		golangci-lint=2.12.2 duckdb-cli=1.5.1 fd-find ncdu rclone
+		golangci-lint=2.12.2 duckdb-cli=1.5.1 fd-find ncdu rclone time
 
 # Rewrites the generated reference pages.
 docs:
-	go test ./cmd/inventory -run TestReferencePages -update
+	go test -tags $(TAGS) ./cmd/inventory -run TestReferencePages -update

@@ -7,8 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -60,7 +60,8 @@ func (c contender) run() measurement {
 		after = c.prepare()
 	}
 	var stderr bytes.Buffer
-	process := exec.Command(c.command[0], c.command[1:]...)
+	// A child's peak memory starts at its parent's, and this process may be large: time(1) is small.
+	process := exec.Command("time", append([]string{"--format", "\n%M"}, c.command...)...)
 	process.Stderr, process.Env = &stderr, append(os.Environ(), "LC_ALL=C")
 	started := time.Now()
 	err := process.Run()
@@ -71,7 +72,10 @@ func (c contender) run() measurement {
 	if err != nil {
 		log.Fatalf("%s: %v\n%s", strings.Join(c.command, " "), err, &stderr)
 	}
-	return measurement{took, process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
+	words := strings.Fields(stderr.String())
+	kibibytes, err := strconv.ParseInt(words[len(words)-1], 10, 64)
+	check(err)
+	return measurement{took, kibibytes << 10}
 }
 
 func (m measurement) String() string { return fmt.Sprintf("%.3f s", m.time.Seconds()) }

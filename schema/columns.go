@@ -12,7 +12,7 @@ var objectColumns = []Column{
 	{Name: "scheme", Type: Text, Doc: "The kind of store: file, gs, s3 or aerospike."},
 	{Name: "bucket", Type: Text, Doc: "The bucket. For files, the --host label, which is empty by default."},
 	{Name: "name", Type: Text, Doc: "The key. For files, the absolute path with the root's symlinks resolved."},
-	{Name: "type", Type: Text, Doc: "One of file, dir, symlink and other."},
+	{Name: "type", Type: Text, Doc: "One of file, dir, symlink and other. In a bucket, dir is an empty object whose key ends in a slash."},
 	{Name: "size", Type: Integer, Doc: "Length in bytes."},
 	{Name: "updated", Type: Timestamp, Doc: "Last modification; a file's mtime."},
 	{Name: "timeCreated", Type: Timestamp, Doc: "Creation; a file's birth time, if its filesystem keeps one."},
@@ -56,9 +56,9 @@ var objectColumns = []Column{
 	},
 
 	{Name: "timeRecorded", Type: Timestamp, Origin: Recorded, Doc: "Start of the load that first saw this version."},
-	{Name: "timeRevised", Type: Timestamp, Origin: Recorded, Doc: "Start of the load that ended this row or filled in its attributes."},
-	{Name: "timeDeleted", Type: Timestamp, Doc: "When this version stopped being live; for files, the start of the load that noticed."},
-	{Name: "endReason", Type: Text, Origin: Recorded, Doc: "Why it did: deleted, replaced, moved or noncurrent."},
+	{Name: "timeRevised", Type: Timestamp, Origin: Recorded, Doc: "Start of the load that ended this row, or rewrote its attributes or metadata."},
+	{Name: "timeDeleted", Type: Timestamp, Doc: "When this version stopped being live: as the bucket says for a noncurrent one, else the start of the load that noticed."},
+	{Name: "endReason", Type: Text, Doc: "Why it did: deleted, replaced, moved or noncurrent."},
 
 	{Name: "generation", Type: Integer, Quoted: true, Doc: "Buckets: version of the content."},
 	{Name: "metageneration", Type: Integer, Quoted: true, Doc: "Buckets: version of the metadata within a generation."},

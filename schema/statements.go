@@ -34,6 +34,9 @@ type Shape struct {
 	Columns []string
 	// Attributes is set if the staged rows have more than names, types and inodes.
 	Attributes bool
+	// Bucket is set if the rows are generations in a bucket. Versions is set if
+	// noncurrent ones are among them, and ACLs if they have those.
+	Bucket, Versions, ACLs bool
 	// Repeats is set if some object was staged more than once.
 	Repeats bool
 	// Gaps is set if the scan has any.

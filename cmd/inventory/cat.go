@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"inventory/internal/console"
-	"inventory/internal/load"
 	"inventory/internal/open"
 )
 
@@ -20,32 +19,34 @@ type catOptions struct {
 func (a *app) catCommand() *cobra.Command {
 	var options catOptions
 	command := &cobra.Command{
-		Use:   "cat SCOPE...",
-		Short: "List file trees as NDJSON or Parquet",
-		Long: `Cat prints one line of JSON for each file and directory, in no set order. It uses
-no warehouse. A file named with -o appears only once it is whole.`,
+		Use:   "cat [SCOPE...]",
+		Short: "List file trees and buckets as NDJSON or Parquet",
+		Long: `Cat prints one line of JSON for each file, directory or object, in no set order. It uses
+no warehouse. A file named with -o appears only once it is whole.
+
+` + scopeHelp,
 		Example: `  inventory cat /data | jq -r 'select(.size > 1e9).url'
   inventory cat /data -o data.ldjson.zst
-  inventory cat /data --no-stat -o names.parquet`,
-		Args: needsScope,
+  inventory cat /data --no-stat -o names.parquet
+  inventory cat gs://photos -o gs://reports/photos.ldjson`,
 		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runCat(ctx, args, &options) }),
 	}
 	options.register(command)
-	command.Flags().StringVarP(&options.output, "output", "o", "", "write to `FILE`: .ldjson, .ldjson.gz, .ldjson.zst or .parquet")
+	command.Flags().StringVarP(&options.output, "output", "o", "", "write to `FILE` or gs://BUCKET/NAME: .ldjson, .ldjson.gz, .ldjson.zst or .parquet")
 	return command
 }
 
 func (a *app) runCat(ctx context.Context, scopes []string, options *catOptions) error {
 	started := time.Now()
-	from, err := a.source(scopes, &options.listingOptions)
+	job, err := a.job(ctx, scopes, &options.listingOptions)
 	if err != nil {
 		return err
 	}
-	destination, err := open.FileSink(options.output, a.stdout, a.config, from.Lister.Fields())
+	job.LeaveOutNested = true
+	destination, err := open.FileSink(ctx, options.output, a.stdout, a.config, job.Fields())
 	if err != nil {
 		return err
 	}
-	job := &load.Job{Lister: from.Lister, Scopes: from.Scopes, LeaveOutNested: true, Log: a.log}
 	// A progress line would garble records on the same screen.
 	redraw := !open.IsStdout(options.output) || !console.IsTerminal(a.stdout)
 	summary, err := a.list(ctx, job, destination, redraw)

@@ -6,28 +6,31 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"inventory/internal/open"
 	"inventory/internal/quote"
 )
 
 func (a *app) forgetCommand() *cobra.Command {
 	var onlyUnseen bool
+	var keys open.Keys
 	command := &cobra.Command{
 		Use:   "forget SCOPE...",
 		Short: "Drop a scope from the warehouse",
 		Long: `Forget erases the rows of each scope, their history and its scans. It touches no
-file, and the scope need not exist any more.`,
+file or object, and the scope need not exist any more.`,
 		Example: `  inventory forget /mnt/old-filer
   inventory forget /home --unseen`,
-		Args: needsScope,
-		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runForget(ctx, args, onlyUnseen) }),
+		Args: cobra.MinimumNArgs(1),
+		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runForget(ctx, args, keys, onlyUnseen) }),
 	}
 	command.Flags().BoolVar(&onlyUnseen, "unseen", false, "drop only the objects that status counts as unseen")
 	addHostFlag(command)
+	addBucketFlags(command, &keys)
 	return command
 }
 
-func (a *app) runForget(ctx context.Context, scopes []string, onlyUnseen bool) error {
-	store, places, err := a.places(scopes)
+func (a *app) runForget(ctx context.Context, scopes []string, keys open.Keys, onlyUnseen bool) error {
+	store, places, err := a.places(scopes, keys)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -16,6 +18,7 @@ import (
 	"inventory/internal/object"
 	"inventory/internal/open"
 	"inventory/internal/sink"
+	"inventory/internal/source"
 )
 
 // listingOptions are the flags that load and cat share. Those that are also
@@ -24,6 +27,7 @@ type listingOptions struct {
 	flags    *pflag.FlagSet
 	maxDepth uint16
 	noStat   bool
+	keys     open.Keys
 }
 
 func (o *listingOptions) register(command *cobra.Command) {
@@ -35,25 +39,48 @@ func (o *listingOptions) register(command *cobra.Command) {
 	o.flags.String("rate", "", "make at most `N` system calls in a second")
 	o.flags.Bool("skip-unreadable", false, "exit with 0 when permissions were the only trouble")
 	addHostFlag(command)
+
+	addBucketFlags(command, &o.keys)
+	addBillingFlag(command)
+	o.flags.StringVar(&o.keys.Shard.Low, "start-at", "", "buckets: list from `KEY` on; see split")
+	o.flags.StringVar(&o.keys.Shard.High, "end-before", "", "buckets: list up to but not including `KEY`")
+	o.flags.Bool("acls", false, "buckets: list ACLs and owners")
+	o.flags.Bool("versions", false, "buckets: list noncurrent versions too")
+}
+
+// addBucketFlags adds the flags that say which part of which bucket a scope means.
+func addBucketFlags(command *cobra.Command, keys *open.Keys) {
+	command.Flags().StringVarP(&keys.Prefix, "prefix", "p", "", "buckets: only the keys that start with `PREFIX`")
+	command.Flags().String("project", "", "buckets: the `PROJECT` whose buckets are meant")
+}
+
+func addBillingFlag(command *cobra.Command) {
+	command.Flags().String("billing-project", "", "buckets: the `PROJECT` that pays for a requester-pays bucket")
+}
+
+// firstGiven returns the first of the flags that is on the command line, or "".
+func (o *listingOptions) firstGiven(names ...string) string {
+	if i := slices.IndexFunc(names, o.flags.Changed); i >= 0 {
+		return names[i]
+	}
+	return ""
 }
 
 func addHostFlag(command *cobra.Command) {
 	command.Flags().String("host", "", "`LABEL` of the machine that the paths belong to")
 }
 
-func needsScope(command *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return fmt.Errorf("name at least one directory, as in: %s /data", command.CommandPath())
+func (a *app) job(ctx context.Context, names []string, options *listingOptions) (*load.Job, error) {
+	listing := open.Listing{
+		Keys: options.keys, NoStat: options.noStat,
+		FileFlag:   options.firstGiven("exclude", "one-file-system", "max-depth", "no-stat", "rate"),
+		BucketFlag: options.firstGiven("prefix", "start-at", "end-before", "acls", "versions"),
 	}
-	return nil
-}
-
-func (a *app) source(names []string, options *listingOptions) (open.Source, error) {
-	listing := open.Listing{NoStat: options.noStat}
 	if options.flags.Changed("max-depth") {
 		listing.MaxDepth = new(int(options.maxDepth))
 	}
-	return open.NewSource(names, a.config, listing)
+	targets, err := open.Targets(ctx, names, a.config, listing)
+	return &load.Job{Targets: targets, Log: a.log}, err
 }
 
 // list runs a job and closes its sink. redraw allows a progress line.
@@ -67,7 +94,14 @@ func (a *app) list(ctx context.Context, job *load.Job, destination sink.Sink, re
 	if err := destination.Close(); err != nil {
 		a.log.Warn("cannot clean up: " + err.Error())
 	}
+	a.reportUsage(job)
 	return summary, err
+}
+
+func (a *app) reportUsage(metered source.Metered) {
+	if requests, dollars := metered.Usage(); requests > 0 {
+		a.log.Info(fmt.Sprintf("made %s, which cost about $%.*f", counted(requests, "request"), max(2, 1-int(math.Floor(math.Log10(dollars)))), dollars))
+	}
 }
 
 // reportGaps says what a listing left out. The result is an error if that makes it partial.

@@ -8,12 +8,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"inventory/internal/load"
-	"inventory/internal/object"
 	"inventory/internal/quote"
 	"inventory/internal/sink/warehouse"
-	"inventory/internal/source"
 )
+
+const scopeHelp = `A scope is a path or gs://BUCKET[/FOLDER]. When a project is set, a bare word may
+name a bucket, and no scope at all means every bucket of the project.`
 
 type loadOptions struct {
 	listingOptions
@@ -23,15 +23,18 @@ type loadOptions struct {
 func (a *app) loadCommand() *cobra.Command {
 	var options loadOptions
 	command := &cobra.Command{
-		Use:   "load SCOPE...",
-		Short: "List file trees into the warehouse",
+		Use:   "load [SCOPE...]",
+		Short: "List file trees and buckets into the warehouse",
 		Long: `Load lists each scope and brings the warehouse up to date, all at once. Changed
 and deleted files keep their old rows as history. Whatever the load did not look
-at, or could not read, stays as it was.`,
+at, or could not read, stays as it was.
+
+` + scopeHelp,
 		Example: `  inventory load /usr
   inventory load /home /srv --exclude '*.tmp' --exclude node_modules/
-  inventory load /mnt/filer --rate 2000 --skip-unreadable`,
-		Args: needsScope,
+  inventory load /mnt/filer --rate 2000 --skip-unreadable
+  inventory load gs://photos/2024 gs://logs --versions
+  inventory load --project my-project -p stuff/`,
 		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runLoad(ctx, args, &options) }),
 	}
 	options.register(command)
@@ -46,19 +49,20 @@ func (a *app) runLoad(ctx context.Context, scopes []string, options *loadOptions
 	if err != nil {
 		return err
 	}
-	from, err := a.source(scopes, &options.listingOptions)
+	job, err := a.job(ctx, scopes, &options.listingOptions)
 	if err != nil {
 		return err
 	}
-	loading, err := store.BeginLoad(ctx, warehouse.LoadRequest{
-		Scopes: from.Scopes, Fields: from.Lister.Fields(), Options: from.Options, AllowVanished: options.allowVanished,
-	})
+	request := warehouse.LoadRequest{AllowVanished: options.allowVanished}
+	for _, t := range job.Targets {
+		request.Targets = append(request.Targets, warehouse.Target{Scope: t.Scope, Fields: t.Lister.Fields(), Options: t.Lister.Options()})
+	}
+	loading, err := store.BeginLoad(ctx, request)
 	if err != nil {
 		return err
 	}
-	job := &load.Job{Lister: from.Lister, Scopes: from.Scopes, Hints: map[*object.Scope]source.Hints{}, Log: a.log}
-	for _, scope := range from.Scopes {
-		job.Hints[scope] = source.Hints{Objects: loading.EarlierCount(scope)}
+	for i, t := range job.Targets {
+		job.Targets[i].Hints = loading.Hints(t.Scope)
 	}
 	summary, err := a.list(ctx, job, loading, true)
 	if err != nil {

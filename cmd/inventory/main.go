@@ -1,4 +1,4 @@
-// Inventory lists file trees fast, and keeps their metadata in a SQL warehouse.
+// Inventory lists file trees and buckets fast, and keeps their metadata in a SQL warehouse.
 package main
 
 import (

@@ -43,14 +43,14 @@ func (a *app) printer(ctx context.Context, options resultOptions) (func(tabular.
 	}
 	terminal := open.IsStdout(options.output) && console.IsTerminal(a.stdout)
 	return func(result tabular.Result) error {
-		return a.writeOutput(options.output, func(output io.Writer) error {
+		return a.writeOutput(ctx, options.output, func(output io.Writer) error {
 			return tabular.Write(ctx, output, result, tabular.Options{Format: format, Terminal: terminal})
 		})
 	}, nil
 }
 
-func (a *app) writeOutput(path string, write func(io.Writer) error) error {
-	output, err := open.Output(path, a.stdout, a.config)
+func (a *app) writeOutput(ctx context.Context, path string, write func(io.Writer) error) error {
+	output, err := open.Output(ctx, path, a.stdout, a.config)
 	if err != nil {
 		return err
 	}

@@ -43,9 +43,9 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "inventory",
-		Short: "List file trees fast, and query them with SQL",
-		Long: `Inventory lists file trees, on local disks and network shares, and keeps their
-metadata in a SQL warehouse or prints it as NDJSON.
+		Short: "List file trees and buckets fast, and query them with SQL",
+		Long: `Inventory lists file trees, on local disks and network shares, and Google Cloud
+Storage buckets. It keeps their metadata in a SQL warehouse or prints it as NDJSON.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 partly done, 130 interrupted.`,
 		Example: `  inventory load /usr
@@ -70,7 +70,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 partly done, 130 interrup
 	offer(root, "log-level", "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 	root.AddCommand(a.loadCommand(), a.catCommand(), a.queryCommand(), a.statusCommand(),
-		a.forgetCommand(), a.pruneCommand(), a.schemaCommand())
+		a.forgetCommand(), a.pruneCommand(), a.schemaCommand(), a.splitCommand())
 	addCompletionCommand(root)
 	return root
 }

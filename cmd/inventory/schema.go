@@ -35,7 +35,7 @@ With --format bigquery it prints the schema file with which bq load takes the ou
 		ValidArgs: names,
 		RunE: a.verb(func(ctx context.Context, args []string) error {
 			if strings.EqualFold(options.format, bigQueryFormat) {
-				return a.runBigQuerySchema(args, options.output)
+				return a.runBigQuerySchema(ctx, args, options.output)
 			}
 			index := 0
 			if len(args) > 0 {
@@ -63,11 +63,11 @@ func (a *app) runSchema(ctx context.Context, table schema.Table, options resultO
 	return printResult(tabular.Of([]tabular.Column{{Name: "column"}, {Name: "type"}, {Name: "meaning"}}, rows))
 }
 
-func (a *app) runBigQuerySchema(args []string, path string) error {
+func (a *app) runBigQuerySchema(ctx context.Context, args []string, path string) error {
 	if len(args) > 0 {
 		return open.Usagef("--format bigquery describes the output of cat, and takes no table")
 	}
-	return a.writeOutput(path, func(output io.Writer) error {
+	return a.writeOutput(ctx, path, func(output io.Writer) error {
 		encoder := json.NewEncoder(output)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(schema.BigQuery(schema.ListingColumns()))

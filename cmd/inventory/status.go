@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"inventory/internal/object"
 	"inventory/internal/open"
 	"inventory/internal/quote"
 	"inventory/internal/sink/warehouse"
@@ -15,6 +17,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var options resultOptions
+	var keys open.Keys
 	command := &cobra.Command{
 		Use:   "status [SCOPE...]",
 		Short: "Show each loaded scope with its totals, age and errors",
@@ -27,19 +30,20 @@ func (a *app) statusCommand() *cobra.Command {
   unseen         objects kept from earlier loads because they lie in either`,
 		Example: `  inventory status
   inventory status /data/projects --format ndjson`,
-		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runStatus(ctx, args, options) }),
+		RunE: a.verb(func(ctx context.Context, args []string) error { return a.runStatus(ctx, args, keys, options) }),
 	}
 	options.register(command)
 	addHostFlag(command)
+	addBucketFlags(command, &keys)
 	return command
 }
 
-func (a *app) runStatus(ctx context.Context, scopes []string, options resultOptions) error {
+func (a *app) runStatus(ctx context.Context, scopes []string, keys open.Keys, options resultOptions) error {
 	printResult, err := a.printer(ctx, options)
 	if err != nil {
 		return err
 	}
-	store, places, err := a.places(scopes)
+	store, places, err := a.places(scopes, keys)
 	if err != nil {
 		return err
 	}
@@ -61,8 +65,8 @@ func (a *app) runStatus(ctx context.Context, scopes []string, options resultOpti
 	return nil
 }
 
-func (a *app) places(scopes []string) (*warehouse.Warehouse, []warehouse.Place, error) {
-	places, err := open.Places(scopes, a.config)
+func (a *app) places(scopes []string, keys open.Keys) (*warehouse.Warehouse, []warehouse.Place, error) {
+	places, err := open.Places(scopes, keys, a.config)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,9 +77,13 @@ func (a *app) places(scopes []string) (*warehouse.Warehouse, []warehouse.Place, 
 func statusResult(statuses []warehouse.Status) tabular.Result {
 	var rows [][]tabular.Value
 	for _, s := range statuses {
+		host := s.Scope.Bucket
+		if s.Scope.IsBucket() {
+			host = ""
+		}
 		rows = append(rows, []tabular.Value{
 			{Text: s.Scope.String()},
-			{Text: s.Scope.Bucket},
+			{Text: host},
 			{Int: s.Objects},
 			s.Bytes,
 			{Int: s.Loaded.UnixMicro()},
@@ -83,7 +91,7 @@ func statusResult(statuses []warehouse.Status) tabular.Result {
 			{Int: s.Errors},
 			{Int: s.Skipped},
 			{Int: s.Unseen},
-			{Text: s.Options},
+			{Text: strings.TrimSpace(s.Options + shardFlags(s.Scope))},
 		})
 	}
 	return tabular.Of([]tabular.Column{
@@ -98,4 +106,15 @@ func statusResult(statuses []warehouse.Status) tabular.Result {
 		{Name: "unseen", Kind: tabular.Integer},
 		{Name: "options"},
 	}, rows)
+}
+
+func shardFlags(scope *object.Scope) (flags string) {
+	shard := scope.Shard()
+	if shard.Low != "" {
+		flags += " --start-at " + quote.Shell(shard.Low)
+	}
+	if shard.High != "" {
+		flags += " --end-before " + quote.Shell(shard.High)
+	}
+	return flags
 }

@@ -15,14 +15,23 @@ type Config struct {
 	DB          string
 	MemoryLimit int64
 
-	Workers  int
-	LogLevel slog.Level
+	// BigQueryDataset is set if the config asks for a BigQuery warehouse.
+	BigQueryDataset string
+
+	Workers      int
+	WaitingPages int
+	LogLevel     slog.Level
 
 	Host           string
 	Exclude        []string
 	OneFileSystem  bool
 	Rate           float64
 	SkipUnreadable bool
+
+	// Project is the default for all, and BucketProject the one whose buckets are listed.
+	Project, BucketProject string
+	BillingProject         string
+	ACLs, Versions         bool
 }
 
 // Flags holds the values of the flags that were given, by long name.

@@ -46,12 +46,15 @@ func TestShippedFileChangesNothingAndShowsEveryKey(t *testing.T) {
 
 	enabled := regexp.MustCompile(`(?m)^# ([A-Z_]+ = )`).ReplaceAllString(string(shipped), "$1")
 	for _, s := range settings {
-		assert.Contains(t, enabled, "\n"+s.key+" = ")
+		if s.section != "BIGQUERY" && s.section != "PUBSUB" {
+			assert.Contains(t, enabled, "\n"+s.key+" = ")
+		}
 	}
 	config, err = Load(write(t, "enabled.cfg", enabled), nil)
 	require.NoError(t, err)
 	assert.Equal(t, Config{
 		DB: home + "/.local/share/inventory/inventory.duckdb", MemoryLimit: 4 << 30, Host: "nas1", Exclude: []string{"*.tmp", "node_modules/"},
+		WaitingPages: 24, Project: "my-project", BucketProject: "my-other-project", BillingProject: "my-project",
 	}, config)
 }
 
@@ -100,7 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestMistakesAreNamedWithTheirFile(t *testing.T) {
 	isolate(t)
 	for text, want := range map[string]string{
-		"[RUNTIME]\nWORKRES = 8":              "unknown key RUNTIME.WORKRES: the keys of that section are WORKERS, LOG_LEVEL",
+		"[RUNTIME]\nWORKRES = 8":              "unknown key RUNTIME.WORKRES: the keys of that section are WORKERS, WORK_QUEUE_SIZE, LOG_LEVEL",
 		"WORKERS = 8":                         "it belongs under [RUNTIME]",
 		"[OTHER]\nX = 1":                      "the sections are [WAREHOUSE], [RUNTIME], [FILES]",
 		"[RUNTIME]\nWORKERS = many":           `RUNTIME.WORKERS: "many" is neither auto nor`,

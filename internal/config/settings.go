@@ -1,6 +1,9 @@
 package config
 
-import "strings"
+import (
+	"log/slog"
+	"strings"
+)
 
 // setting is one key, and the flag that overrides it if there is one.
 type setting struct {
@@ -11,43 +14,47 @@ type setting struct {
 }
 
 var settings = []setting{
-	{section: "WAREHOUSE", key: "DB", flag: "db", set: func(c *Config, v string) (err error) {
-		c.DB, err = parseDB(v)
-		return err
-	}},
-	{section: "WAREHOUSE", key: "MEMORY_LIMIT", set: func(c *Config, v string) (err error) {
-		c.MemoryLimit, err = parseMemory(v)
-		return err
-	}},
-	{section: "RUNTIME", key: "WORKERS", flag: "workers", set: func(c *Config, v string) (err error) {
-		c.Workers, err = parseWorkers(v)
-		return err
-	}},
-	{section: "RUNTIME", key: "LOG_LEVEL", flag: "log-level", set: func(c *Config, v string) (err error) {
-		c.LogLevel, err = parseLevel(v)
-		return err
-	}},
-	{section: "FILES", key: "HOST", flag: "host", set: func(c *Config, v string) (err error) {
-		c.Host, err = parseHost(v)
-		return err
-	}},
+	{section: "WAREHOUSE", key: "DB", flag: "db", set: into(parseDB, func(c *Config) *string { return &c.DB })},
+	{section: "WAREHOUSE", key: "MEMORY_LIMIT", set: into(parseMemory, func(c *Config) *int64 { return &c.MemoryLimit })},
+
+	{section: "RUNTIME", key: "WORKERS", flag: "workers", set: into(parseWorkers, func(c *Config) *int { return &c.Workers })},
+	{section: "RUNTIME", key: "WORK_QUEUE_SIZE", set: into(parseCount, func(c *Config) *int { return &c.WaitingPages })},
+	{section: "RUNTIME", key: "LOG_LEVEL", flag: "log-level", set: into(parseLevel, func(c *Config) *slog.Level { return &c.LogLevel })},
+
+	{section: "FILES", key: "HOST", flag: "host", set: into(parseHost, func(c *Config) *string { return &c.Host })},
 	{section: "FILES", key: "EXCLUDE", flag: "exclude", setList: func(c *Config, v []string) error {
 		c.Exclude = v
 		return checkPatterns(v)
 	}},
-	{section: "FILES", key: "ONE_FILE_SYSTEM", flag: "one-file-system", set: func(c *Config, v string) (err error) {
-		c.OneFileSystem, err = parseBool(v)
-		return err
-	}},
-	{section: "FILES", key: "RATE", flag: "rate", set: func(c *Config, v string) (err error) {
-		c.Rate, err = parseRate(v)
-		return err
-	}},
-	{section: "FILES", key: "SKIP_UNREADABLE", flag: "skip-unreadable", set: func(c *Config, v string) (err error) {
-		c.SkipUnreadable, err = parseBool(v)
-		return err
-	}},
+	{section: "FILES", key: "ONE_FILE_SYSTEM", flag: "one-file-system", set: into(parseBool, func(c *Config) *bool { return &c.OneFileSystem })},
+	{section: "FILES", key: "RATE", flag: "rate", set: into(parseRate, func(c *Config) *float64 { return &c.Rate })},
+	{section: "FILES", key: "SKIP_UNREADABLE", flag: "skip-unreadable", set: into(parseBool, func(c *Config) *bool { return &c.SkipUnreadable })},
+
+	{section: "GCP", key: "PROJECT", set: into(parseWord, func(c *Config) *string { return &c.Project })},
+	{section: "GCP", key: "GCS_PROJECT", flag: "project", set: into(parseWord, func(c *Config) *string { return &c.BucketProject })},
+	{section: "GCP", key: "BILLING_PROJECT", flag: "billing-project", set: into(parseWord, func(c *Config) *string { return &c.BillingProject })},
+	{section: "GCP", key: "ACLS", flag: "acls", set: into(parseBool, func(c *Config) *bool { return &c.ACLs })},
+	{section: "GCP", key: "VERSIONS", flag: "versions", set: into(parseBool, func(c *Config) *bool { return &c.Versions })},
+
+	// The rest of gcs-inventory-loader's file.
+	{section: "BIGQUERY", key: "DATASET_NAME", set: into(parseWord, func(c *Config) *string { return &c.BigQueryDataset })},
+	{section: "BIGQUERY", key: "INVENTORY_TABLE", set: unused},
+	{section: "BIGQUERY", key: "BATCH_WRITE_SIZE", set: unused},
+	{section: "BIGQUERY", key: "JOB_PROJECT", set: unused},
+	{section: "PUBSUB", key: "TOPIC_SHORT_NAME", set: unused},
+	{section: "PUBSUB", key: "SUBSCRIPTION_SHORT_NAME", set: unused},
+	{section: "PUBSUB", key: "TIMEOUT", set: unused},
 }
+
+// into makes a setting's set function from a parser and the place for its result.
+func into[T any](parse func(string) (T, error), place func(*Config) *T) func(*Config, string) error {
+	return func(c *Config, value string) (err error) {
+		*place(c), err = parse(value)
+		return err
+	}
+}
+
+func unused(*Config, string) error { return nil }
 
 // variables returns the environment variables of the setting, the strongest last.
 func (s setting) variables() []string {

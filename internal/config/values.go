@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/dustin/go-humanize"
@@ -54,6 +55,21 @@ func parseWorkers(value string) (int, error) {
 		return 0, fmt.Errorf("%q is neither auto nor a whole number from 1 to %d", value, maxWorkers)
 	}
 	return workers, nil
+}
+
+func parseCount(value string) (int, error) {
+	count, err := strconv.Atoi(value)
+	if err != nil || count < 1 {
+		return 0, fmt.Errorf("%q is not a whole number above 0", value)
+	}
+	return count, nil
+}
+
+func parseWord(value string) (string, error) {
+	if strings.ContainsFunc(value, unicode.IsSpace) {
+		return "", fmt.Errorf("%q has a space in it", value)
+	}
+	return value, nil
 }
 
 func parseLevel(value string) (slog.Level, error) {

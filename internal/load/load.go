@@ -2,11 +2,15 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"inventory/internal/console"
 	"inventory/internal/object"
@@ -14,12 +18,19 @@ import (
 	"inventory/internal/source"
 )
 
-// Job lists scopes, one after another, and commits them together.
-type Job struct {
+// bucketsAtOnce bounds the buckets being listed. File trees go one by one, since each uses the whole machine.
+const bucketsAtOnce = 16
+
+// Target is a scope with what lists it.
+type Target struct {
+	Scope  *object.Scope
 	Lister source.Lister
-	Scopes []*object.Scope
-	// Hints has an entry for each scope that an earlier inventory knows.
-	Hints map[*object.Scope]source.Hints
+	Hints  object.Hints
+}
+
+// Job lists scopes, and commits them together.
+type Job struct {
+	Targets []Target
 	// LeaveOutNested drops from each scope the records that a scope within it
 	// lists too. It is for sinks that do not merge.
 	LeaveOutNested bool
@@ -29,26 +40,74 @@ type Job struct {
 	committing     atomic.Bool
 }
 
-// Run lists into a sink and commits it. It does not close it.
+// Run lists into a sink and commits it. It does not close it. If no scope could be read at all, that is an error.
 func (j *Job) Run(ctx context.Context, destination sink.Sink) (*Summary, error) {
 	summary := newSummary(j.Log)
-	for _, scope := range j.Scopes {
-		nested := append(j.nestedIn(scope), scratchIn(scope, destination)...)
-		err := j.Lister.List(ctx, scope, j.Hints[scope], func(batch *object.Batch) error {
-			if len(nested) > 0 {
-				leaveOut(batch, nested)
-			}
-			j.count(batch.Records)
-			summary.add(batch)
-			return destination.Write(batch)
-		})
-		if err != nil {
-			return nil, err
+	listings, listCtx := errgroup.WithContext(ctx)
+	turns := map[bool]*semaphore.Weighted{true: semaphore.NewWeighted(bucketsAtOnce), false: semaphore.NewWeighted(1)}
+	for _, target := range j.Targets {
+		turn := turns[target.Scope.IsBucket()]
+		if turn.Acquire(listCtx, 1) != nil {
+			break
 		}
+		listings.Go(func() error {
+			defer turn.Release(1)
+			return j.list(listCtx, target, destination, summary)
+		})
 	}
-	summary.Objects = j.objects.Load()
+	if err := cmp.Or(listings.Wait(), context.Cause(ctx)); err != nil {
+		return nil, err
+	}
+	if summary.Objects = j.objects.Load(); summary.lostScopes > 0 && summary.lostScopes == len(j.Targets) {
+		return nil, errors.New(summary.Unread() + ". Nothing was written")
+	}
 	j.committing.Store(true)
 	return summary, destination.Commit(ctx)
+}
+
+func (j *Job) list(ctx context.Context, target Target, destination sink.Sink, summary *Summary) error {
+	nested := append(j.nestedIn(target.Scope), scratchIn(target.Scope, destination)...)
+	return target.Lister.List(ctx, target.Scope, target.Hints, func(batch *object.Batch) error {
+		if len(nested) > 0 {
+			leaveOut(batch, nested)
+		}
+		j.count(batch.Records)
+		summary.add(batch)
+		return destination.Write(batch)
+	})
+}
+
+// Fields returns the columns that any of the targets fills.
+func (j *Job) Fields() []object.Field {
+	var fields []object.Field
+	for _, lister := range j.listers() {
+		for _, field := range lister.Fields() {
+			if !object.HasField(fields, field.Name) {
+				fields = append(fields, field)
+			}
+		}
+	}
+	return fields
+}
+
+// Usage returns the requests that the job has paid for, and their likely price.
+func (j *Job) Usage() (requests int64, dollars float64) {
+	for _, lister := range j.listers() {
+		if metered, ok := lister.(source.Metered); ok {
+			made, cost := metered.Usage()
+			requests, dollars = requests+made, dollars+cost
+		}
+	}
+	return requests, dollars
+}
+
+func (j *Job) listers() (listers []source.Lister) {
+	for _, target := range j.Targets {
+		if !slices.Contains(listers, target.Lister) {
+			listers = append(listers, target.Lister)
+		}
+	}
+	return listers
 }
 
 // Progress may be called while the job runs.
@@ -57,8 +116,8 @@ func (j *Job) Progress() console.Progress {
 	if j.committing.Load() {
 		progress.Activity, progress.Counting = "saving", false
 	}
-	for _, hints := range j.Hints {
-		progress.Expected += hints.Objects
+	for _, target := range j.Targets {
+		progress.Expected += target.Hints.Objects
 	}
 	return progress
 }
@@ -75,38 +134,4 @@ func (j *Job) count(records []object.Record) {
 	}
 	j.objects.Add(int64(len(records)))
 	j.bytes.Add(bytes)
-}
-
-func (j *Job) nestedIn(scope *object.Scope) []*object.Scope {
-	if !j.LeaveOutNested {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(j.Scopes), func(other *object.Scope) bool {
-		return other == scope || !scope.Contains(other)
-	})
-}
-
-// scratchIn returns the place where the sink works, if that is in the scope.
-func scratchIn(scope *object.Scope, destination sink.Sink) []*object.Scope {
-	scratcher, ok := destination.(sink.Scratcher)
-	if !ok || scratcher.ScratchPath() == "" {
-		return nil
-	}
-	path, err := filepath.Abs(scratcher.ScratchPath())
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	scratch := &object.Scope{Scheme: object.SchemeFile, Bucket: scope.Bucket, Root: object.Escape(path)}
-	if err != nil || !scope.Contains(scratch) {
-		return nil
-	}
-	return []*object.Scope{scratch}
-}
-
-func leaveOut(batch *object.Batch, scopes []*object.Scope) {
-	isCovered := func(name string) bool {
-		return slices.ContainsFunc(scopes, func(s *object.Scope) bool { return object.InSubtree(s.Root, name) })
-	}
-	batch.Records = slices.DeleteFunc(batch.Records, func(r object.Record) bool { return isCovered(r.Name) })
-	batch.Gaps = slices.DeleteFunc(batch.Gaps, func(g object.Gap) bool { return isCovered(g.Name) })
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -21,6 +22,8 @@ type Summary struct {
 	log  *slog.Logger
 	mu   sync.Mutex
 	gaps map[object.Reason]tally
+	// lostScopes counts the scopes that are one gap, as a missing bucket is.
+	lostScopes int
 }
 
 type tally struct {
@@ -47,6 +50,9 @@ func (s *Summary) add(batch *object.Batch) {
 		s.gaps[gap.Reason] = seen
 		if gap.Err == nil {
 			continue
+		}
+		if slices.Equal(gap.Ranges, batch.Scope.Ranges()) {
+			s.lostScopes++
 		}
 		report := s.log.Warn
 		if seen.count > loggedErrors {

@@ -1,5 +1,10 @@
 package object
 
+import (
+	"errors"
+	"io/fs"
+)
+
 // Batch is a piece of the listing of one scope. The scope minus its gaps is
 // what the listing vouches for.
 //
@@ -34,6 +39,14 @@ type Gap struct {
 	Reason Reason
 	// Err is the cause of Denied and Failed, and nil for the other reasons.
 	Err error
+}
+
+// ErrorGap returns the gap of a place that could not be read.
+func ErrorGap(name string, err error, ranges ...Range) Gap {
+	if errors.Is(err, fs.ErrPermission) {
+		return Gap{Name: name, Ranges: ranges, Reason: Denied, Err: err}
+	}
+	return Gap{Name: name, Ranges: ranges, Reason: Failed, Err: err}
 }
 
 // Reason says why there is a gap. The values are stored.

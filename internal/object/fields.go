@@ -1,9 +1,13 @@
 package object
 
-import "inventory/schema"
+import (
+	"slices"
 
-// Field reads one column from records. Text is set for text columns and Number
-// for all others; a timestamp is in microseconds, and an unsigned value keeps
+	"inventory/schema"
+)
+
+// Field reads one column from records. Text is set for text, and for lists and
+// records as JSON; Number for all others; a timestamp is in microseconds, and an unsigned value keeps
 // its bits. Both report false where the record has no value.
 type Field struct {
 	schema.Column
@@ -37,18 +41,30 @@ var NamePartFields = []Field{
 	repetitive(requiredText("ext", func(r *Record) (string, bool) { return ExtOf(r.Name), true })),
 }
 
+var (
+	nameField    = requiredText("name", func(r *Record) (string, bool) { return r.Name, true })
+	typeField    = repetitive(requiredText("type", func(r *Record) (string, bool) { return r.Type.String(), true }))
+	sizeField    = number("size", func(r *Record) (int64, bool) { return r.Size, r.Known&KnownSize != 0 })
+	updatedField = number("updated", func(r *Record) (int64, bool) { return r.Updated.Micros() })
+	createdField = number("timeCreated", func(r *Record) (int64, bool) { return r.Created.Micros() })
+)
+
+// HasField reports whether one of the fields is that column.
+func HasField(fields []Field, name string) bool {
+	return slices.ContainsFunc(fields, func(f Field) bool { return f.Name == name })
+}
+
 // FileFields returns the columns that a listing of files fills.
 func FileFields(detail Detail) []Field {
 	fields := []Field{
-		requiredText("name", func(r *Record) (string, bool) { return r.Name, true }),
-		repetitive(requiredText("type", func(r *Record) (string, bool) { return r.Type.String(), true })),
+		nameField, typeField,
 		number("inode", func(r *Record) (int64, bool) { return int64(r.Inode), r.Known&KnownInode != 0 }),
 	}
 	if detail == NamesOnly {
 		return fields
 	}
 	return append(fields,
-		number("size", func(r *Record) (int64, bool) { return r.Size, r.Known&KnownSize != 0 }),
+		sizeField,
 		number("allocated", func(r *Record) (int64, bool) { return r.Allocated, r.Known&KnownAllocated != 0 }),
 		repetitive(number("device", func(r *Record) (int64, bool) { return int64(r.Device), r.Known&KnownDevice != 0 })),
 		repetitive(number("links", func(r *Record) (int64, bool) { return int64(r.Links), r.Known&KnownLinks != 0 })),
@@ -58,11 +74,13 @@ func FileFields(detail Detail) []Field {
 		repetitive(text("userName", func(r *Record) (string, bool) { return r.UserName, r.UserName != "" })),
 		repetitive(text("groupName", func(r *Record) (string, bool) { return r.GroupName, r.GroupName != "" })),
 		text("linkTarget", func(r *Record) (string, bool) { return r.LinkTarget, r.LinkTarget != "" }),
-		number("updated", func(r *Record) (int64, bool) { return r.Updated.Micros() }),
-		number("timeCreated", func(r *Record) (int64, bool) { return r.Created.Micros() }),
+		updatedField, createdField,
 		number("timeAccessed", func(r *Record) (int64, bool) { return r.Accessed.Micros() }),
 		number("timeChanged", func(r *Record) (int64, bool) { return r.Changed.Micros() }),
-		number("updatedNs", func(r *Record) (int64, bool) { return r.Updated.Nanos() }),
+		number("updatedNs", func(r *Record) (int64, bool) {
+			nanos, fits := r.Updated.Nanos()
+			return nanos, fits && r.Cloud == nil
+		}),
 		number("changedNs", func(r *Record) (int64, bool) { return r.Changed.Nanos() }),
 	)
 }

@@ -34,6 +34,9 @@ func (r *Record) hashName() Key {
 // Fingerprint differs between versions of one object. It leaves out what
 // changes while the object does not: atime, device, and user and group names.
 func (r *Record) Fingerprint() int64 {
+	if r.Cloud != nil {
+		return r.cloudFingerprint()
+	}
 	var scratch [256]byte
 	input := scratch[:0]
 	for _, word := range [...]uint64{
@@ -46,4 +49,26 @@ func (r *Record) Fingerprint() int64 {
 		input = binary.LittleEndian.AppendUint64(input, word)
 	}
 	return int64(xxh3.Hash(append(input, r.LinkTarget...)))
+}
+
+// cloudFingerprint differs when the metadata of one generation does. It leaves
+// out the ACL and the owner, which not every listing has.
+func (r *Record) cloudFingerprint() int64 {
+	var scratch [512]byte
+	input, c := scratch[:0], r.Cloud
+	for _, n := range [...]Number{{r.Size, true}, c.Metageneration, c.ComponentCount, c.EventBasedHold, c.TemporaryHold} {
+		if input = append(input, ','); n.Known {
+			input = binary.LittleEndian.AppendUint64(input, uint64(n.Value))
+		}
+	}
+	for _, t := range [...]Time{r.Updated, r.Created, c.Finalized, c.ClassUpdated, c.RetainedUntil} {
+		input = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(input, uint64(t.seconds)), t.nanoseconds)
+	}
+	for _, text := range [...]string{
+		c.ETag, c.MD5, c.CRC32C, c.StorageClass, c.KMSKeyName, c.ContentType, c.ContentEncoding, c.ContentLanguage,
+		c.ContentDisposition, c.CacheControl, c.CustomTime, c.Metadata, c.CustomerEncryption,
+	} {
+		input = append(binary.AppendUvarint(input, uint64(len(text))), text...)
+	}
+	return int64(xxh3.Hash(input))
 }

@@ -33,8 +33,8 @@ const (
 	KnownGID
 )
 
-// Record is one version of one object. Its strings are in stored form (see
-// Escape), and an empty one is absent.
+// Record is one version of one object. A file's strings are in stored form (see
+// Escape), and a bucket's are as they are. An empty one is absent.
 type Record struct {
 	// Scope is the scope that the record was listed in.
 	Scope   *Scope
@@ -45,6 +45,8 @@ type Record struct {
 	Updated Time
 	Created Time
 	FileAttributes
+	// Cloud is nil for files. Like the record itself, it is reused after its batch.
+	Cloud *CloudAttributes
 
 	key Key
 }

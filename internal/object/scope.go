@@ -1,21 +1,36 @@
 package object
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+)
 
 // SchemeFile is the scheme of local and network filesystems.
 const SchemeFile = "file"
 
-// Scope is a part of a store that is listed as a whole: Root and all below it.
+// Scope is a part of a store that is listed as a whole.
 type Scope struct {
 	Scheme string
 	Bucket string
-	// Root is a name in stored form, with no trailing slash unless it is "/".
+	// Root is, for files, a name in stored form with no trailing slash unless it
+	// is "/"; the scope is it and all below it. In a bucket it is a prefix of keys.
 	Root string
+	// Bounds are the keys of a bucket's scope: those with the prefix, or a shard of them.
+	Bounds Range
 }
+
+// BucketScope returns the scope of the keys that have a prefix and lie in a shard. An empty shard.High is no bound.
+func BucketScope(scheme, bucket, prefix string, shard Range) *Scope {
+	shard.High = cmp.Or(shard.High, EndOfKeys)
+	return &Scope{Scheme: scheme, Bucket: bucket, Root: prefix, Bounds: WithPrefix(prefix).Intersect(shard)}
+}
+
+// IsBucket reports whether the scope is in a bucket, and not in a file tree.
+func (s *Scope) IsBucket() bool { return s.Scheme != SchemeFile }
 
 // URL returns the url column of a name in the scope's store.
 func (s *Scope) URL(name string) string {
-	if s.Scheme == SchemeFile {
+	if !s.IsBucket() {
 		return name
 	}
 	return s.Scheme + "://" + s.Bucket + "/" + name
@@ -23,35 +38,68 @@ func (s *Scope) URL(name string) string {
 
 func (s *Scope) String() string { return s.URL(s.Root) }
 
+// Shard returns the bounds that narrow a bucket's scope beyond its prefix; "" is none.
+func (s *Scope) Shard() (shard Range) {
+	whole := WithPrefix(s.Root)
+	if s.IsBucket() && s.Bounds.Low != whole.Low {
+		shard.Low = s.Bounds.Low
+	}
+	if s.IsBucket() && s.Bounds.High != whole.High {
+		shard.High = s.Bounds.High
+	}
+	return shard
+}
+
 // Ranges returns the names that the scope takes in.
-func (s *Scope) Ranges() []Range { return Subtree(s.Root) }
+func (s *Scope) Ranges() []Range {
+	if s.IsBucket() {
+		return []Range{s.Bounds}
+	}
+	return Subtree(s.Root)
+}
+
+// Has reports whether a name of the scope's store lies in the scope.
+func (s *Scope) Has(name string) bool {
+	if s.IsBucket() {
+		return s.Bounds.Low <= name && name < s.Bounds.High
+	}
+	return InSubtree(s.Root, name)
+}
 
 // Contains reports whether all of other lies in s.
-func (s *Scope) Contains(other *Scope) bool {
-	return s.Scheme == other.Scheme && s.Bucket == other.Bucket && InSubtree(s.Root, other.Root)
-}
+func (s *Scope) Contains(other *Scope) bool { return other.IsCoveredBy(s) }
 
-// Range is the stored names from Low up to but not including High, in byte order.
-type Range struct{ Low, High string }
-
-// Only returns the range of one name. Names hold no NUL, so nothing sorts
-// between a name and the name followed by byte 1.
-func Only(name string) Range { return Range{name, name + "\x01"} }
-
-// Below returns the range of all that is below a directory. '0' is the byte after '/'.
-func Below(dir string) Range {
-	if dir == "/" {
-		return Range{"/\x01", "0"}
+// IsCoveredBy reports whether the others together take in all of s.
+func (s *Scope) IsCoveredBy(others ...*Scope) bool {
+	var cover []Range
+	for _, other := range others {
+		if other.Scheme == s.Scheme && other.Bucket == s.Bucket {
+			cover = append(cover, other.Ranges()...)
+		}
 	}
-	return Range{dir + "/", dir + "0"}
+	slices.SortFunc(cover, func(a, b Range) int { return cmp.Compare(a.Low, b.Low) })
+	for _, left := range s.Ranges() {
+		for _, r := range cover {
+			if r.Low <= left.Low {
+				left.Low = max(left.Low, r.High)
+			}
+		}
+		if !left.IsEmpty() {
+			return false
+		}
+	}
+	return len(cover) > 0
 }
 
-// Subtree returns the ranges of a name and all below it. They are not adjacent:
-// "logs-old" sorts between "logs" and "logs/".
-func Subtree(root string) []Range { return []Range{Only(root), Below(root)} }
-
-// InSubtree reports whether name is root or lies below it.
-func InSubtree(root, name string) bool {
-	rest, ok := strings.CutPrefix(name, root)
-	return ok && (rest == "" || rest[0] == '/' || root == "/")
+// Intersect returns what two scopes share, or nil.
+func (s *Scope) Intersect(other *Scope) *Scope {
+	switch shared := s.Bounds.Intersect(other.Bounds); {
+	case s.Contains(other):
+		return other
+	case other.Contains(s):
+		return s
+	case s.Scheme == other.Scheme && s.Bucket == other.Bucket && !shared.IsEmpty():
+		return &Scope{Scheme: s.Scheme, Bucket: s.Bucket, Root: max(s.Root, other.Root), Bounds: shared}
+	}
+	return nil
 }

@@ -11,17 +11,12 @@ import (
 // and holds the source back by blocking. An error ends the listing.
 type Emit func(*object.Batch) error
 
-// Hints is what an earlier inventory knows of a scope. Hints may change how
-// fast a listing is, never what it finds.
-type Hints struct {
-	// Objects is how many there were; zero if that is not known.
-	Objects int64
-}
-
 // Lister lists a store.
 type Lister interface {
 	// Fields returns the columns that the lister's records fill.
 	Fields() []object.Field
+	// Options returns the options that change what is listed, spelled as flags.
+	Options() string
 
 	// List emits every object of the scope once, in any order, or a gap that
 	// contains it. Objects that come or go meanwhile may be left out, and one
@@ -30,7 +25,13 @@ type Lister interface {
 	// Trouble with a part of the scope is a gap; an error means that the whole
 	// listing is void. List returns soon after ctx ends even if the store hangs,
 	// and never calls emit after returning.
-	List(ctx context.Context, scope *object.Scope, hints Hints, emit Emit) error
+	List(ctx context.Context, scope *object.Scope, hints object.Hints, emit Emit) error
+}
+
+// Metered is a lister whose requests cost money.
+type Metered interface {
+	// Usage returns the requests made so far, and their likely price.
+	Usage() (requests int64, dollars float64)
 }
 
 // Change is the state of one object after an event.

@@ -3,6 +3,8 @@ package tabular
 import (
 	"bufio"
 	"encoding/csv"
+	"slices"
+	"strings"
 
 	"inventory/internal/object"
 	"inventory/internal/quote"
@@ -18,6 +20,7 @@ type rawWriter struct {
 
 func (w *rawWriter) write(row []Value) error {
 	line := w.output.AvailableBuffer()
+	inBucket := slices.ContainsFunc(row, func(v Value) bool { return strings.HasPrefix(v.Text, "gs://") })
 	for i, value := range row {
 		if i > 0 {
 			line = append(line, w.between)
@@ -25,11 +28,20 @@ func (w *rawWriter) write(row []Value) error {
 		if text := exact(w.columns[i].Kind, value); w.terminal {
 			line = append(line, quote.Terminal(text)...)
 		} else {
-			line = append(line, object.Unescape(text)...)
+			line = append(line, realBytes(w.columns[i].Name, text, inBucket)...)
 		}
 	}
 	_, err := w.output.Write(append(line, w.after))
 	return err
+}
+
+// realBytes undoes the stored form of a file's name. A bucket's key has none, and is
+// told by a URL in its row, or by not being absolute in a column of whole names.
+func realBytes(column, text string, inBucket bool) string {
+	if inBucket || (column == "name" || column == "dir") && !strings.HasPrefix(text, "/") {
+		return text
+	}
+	return object.Unescape(text)
 }
 
 func (w *rawWriter) close() error { return nil }

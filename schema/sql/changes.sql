@@ -1,14 +1,20 @@
 -- What a publish changes. The engine provides staged_rows and staged_gaps.
 
+-- An object has one live version, and any number of others.
+{{define "version slot"}}{{if .Versions}}CASE WHEN timeDeleted IS NULL THEN 0 ELSE generation END{{else}}0{{end}}{{end}}
+
 {{define "find repeats"}}
 CREATE TEMP TABLE repeats AS
-SELECT keyHigh, keyLow, max(ordinal) AS newest FROM staged_rows GROUP BY keyHigh, keyLow HAVING count(*) > 1
+SELECT keyHigh, keyLow, {{template "version slot" .}} AS slot, max(ordinal) AS newest
+FROM staged_rows GROUP BY ALL HAVING count(*) > 1
 {{end}}
 
--- The staged rows, each object once.
+-- The staged rows, each version once.
 {{define "seen" -}}
 {{if .Repeats -}}
-(SELECT s.* FROM staged_rows AS s LEFT JOIN repeats AS r USING (keyHigh, keyLow) WHERE r.newest IS NULL OR r.newest = s.ordinal)
+(SELECT s.* FROM staged_rows AS s
+  LEFT JOIN repeats AS r ON r.keyHigh = s.keyHigh AND r.keyLow = s.keyLow AND r.slot = {{template "version slot" .}}
+  WHERE r.newest IS NULL OR r.newest = s.ordinal)
 {{- else}}staged_rows{{end}}
 {{- end}}
 
@@ -20,7 +26,9 @@ SELECT
 {{end}}
 
 {{define "staged totals"}}
-{{if .Attributes}}
+{{if .Bucket}}
+SELECT count(*), CAST(coalesce(sum(size), 0) AS BIGINT) FROM {{template "seen" .}} AS s
+{{else if .Attributes}}
 WITH counted AS (SELECT type, size, links, device, inode FROM {{template "seen" .}} AS s)
 {{template "totals of counted"}}
 {{else}}
@@ -28,17 +36,25 @@ SELECT count(*), NULL FROM {{template "seen" .}} AS s
 {{end}}
 {{end}}
 
--- One row for each object that differs, with its action:
---   add      no live row: insert one
---   replace  another version: end the live row and insert one
---   delete   not seen in a place that was listed in full: end the live row
---   touch    the same version with another atime or owner's name: update those
---   fill     the first attributes for a row that had none: update all
--- ordinal identifies the staged row, and place the live one.
+-- One row for each version that differs, with its action:
+--   add       no such row: insert one
+--   replace   a file has changed: end its live row and insert one
+--   supplant  another generation is live: end this one
+--   delete    not seen in a place that was listed in full: end the row
+--   touch     the same version with another atime or owner's name: update those
+--   fill      the first attributes of a file, or other metadata or state of a generation: update all
+-- ordinal identifies the staged row, and place the stored one.
 -- The join carries hashes and not names, which keeps it small.
 {{define "find changes"}}
 CREATE TEMP TABLE changes AS
 WITH
+{{if .Bucket}}{{template "compared generations" .}}{{else}}{{template "compared files" .}}{{end}},
+newer AS (SELECT keyHigh, keyLow FROM object_metadata WHERE timeRecorded > @started OR timeRevised > @started)
+SELECT * FROM compared AS c
+WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
+{{end}}
+
+{{define "compared files"}}
 live AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL),
 compared AS (
   SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
@@ -56,19 +72,45 @@ compared AS (
       {{- end}}
     END AS action
   FROM {{template "seen" .}} AS s FULL JOIN live AS l ON s.keyHigh = l.keyHigh AND s.keyLow = l.keyLow
+)
+{{end}}
+
+-- Ended rows take part too: a listing of versions may find that one still exists.
+{{define "compared generations"}}
+stored AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scope" .}}),
+joined AS (
+  SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
+    l.timeDeleted IS NULL AS wasLive,
+    CASE
+      WHEN l.keyHigh IS NULL THEN 'add'
+      WHEN s.keyHigh IS NULL THEN CASE WHEN l.timeDeleted IS NULL {{if .Versions}}OR l.endReason = 'noncurrent'{{end}} THEN 'delete' END
+      WHEN s.fingerprint IS DISTINCT FROM l.fingerprint
+        OR l.endReason IS DISTINCT FROM {{if .Versions}}s.endReason{{else}}NULL{{end}}
+        {{if .ACLs}}OR s.access <> l.access{{end}} THEN 'fill'
+    END AS action
+  FROM (SELECT *{{if .ACLs}}, hash(acl, owner) AS access{{end}} FROM {{template "seen" .}} AS s) AS s
+  FULL JOIN (SELECT *{{if .ACLs}}, hash(acl, owner) AS access{{end}} FROM stored) AS l
+    ON s.keyHigh = l.keyHigh AND s.keyLow = l.keyLow AND s.generation IS NOT DISTINCT FROM l.generation
 ),
-newer AS (SELECT keyHigh, keyLow FROM object_metadata WHERE timeRecorded > @started OR timeRevised > @started)
-SELECT * FROM compared AS c
-WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
+compared AS (
+  SELECT keyHigh, keyLow, ordinal, place, FALSE AS isSameFile,
+    CASE WHEN action = 'delete' AND wasLive AND EXISTS (
+      SELECT 1 FROM staged_rows AS s
+      WHERE s.keyHigh = j.keyHigh AND s.keyLow = j.keyLow {{if .Versions}}AND s.timeDeleted IS NULL{{end}})
+    THEN 'supplant' ELSE action END AS action
+  FROM joined AS j WHERE action IS NOT NULL
+)
 {{end}}
 
 -- Then a deletion in a gap becomes `keep`, which does nothing, and what a later scan covers is
 -- dropped. These are separate statements because each needs all the memory.
 {{define "find probes"}}
 CREATE TEMP TABLE probes AS
-SELECT keyHigh, keyLow, name FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'delete')
+SELECT {{if .Bucket}}DISTINCT{{end}} keyHigh, keyLow, name FROM object_metadata
+WHERE rowid IN (SELECT place FROM changes WHERE action = 'delete')
 {{if .Overtaken}}
 UNION SELECT keyHigh, keyLow, name FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes)
+{{if .Bucket}}UNION SELECT keyHigh, keyLow, name FROM object_metadata WHERE rowid IN (SELECT place FROM changes){{end}}
 {{end}}
 {{end}}
 
@@ -93,7 +135,7 @@ WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
 -- slice of the table at a time.
 {{define "slices"}}
 SELECT min(place), max(place), count(*) FROM changes
-WHERE action IN ('delete', 'replace', 'touch') GROUP BY place // @sliceRows ORDER BY 1
+WHERE action IN ('delete', 'replace', 'supplant', 'touch') GROUP BY place // @sliceRows ORDER BY 1
 {{end}}
 
 {{define "is the row of c in the slice" -}}
@@ -102,10 +144,10 @@ object_metadata.rowid = c.place AND c.place BETWEEN @first AND @last AND object_
 
 {{define "end rows"}}
 UPDATE object_metadata
-SET timeDeleted = @started, timeRevised = @started,
+SET timeDeleted = coalesce(timeDeleted, @started), timeRevised = @started,
   endReason = CASE WHEN c.action = 'delete' THEN 'deleted' ELSE 'replaced' END
 FROM changes AS c
-WHERE c.action IN ('delete', 'replace') AND {{template "is the row of c in the slice"}}
+WHERE c.action IN ('delete', 'replace', 'supplant') AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "touch rows"}}
@@ -116,10 +158,13 @@ WHERE c.action = 'touch' AND {{template "is the row of c in the slice"}}
 {{end}}
 
 -- Updating every column of a row costs a columnar store far more than writing
--- the row anew, so the old rows are dropped and only their timeRecorded is kept.
+-- the row anew, so the old rows are dropped and only their timeRecorded is kept,
+-- with the ACL if the listing has none.
+{{define "carried columns"}}timeRecorded{{if and .Bucket (not .ACLs)}}, acl, owner{{end}}{{end}}
+
 {{define "remember unfilled rows"}}
 CREATE TEMP TABLE unfilled AS
-SELECT c.ordinal, o.timeRecorded FROM object_metadata AS o JOIN changes AS c ON o.rowid = c.place WHERE c.action = 'fill'
+SELECT c.ordinal, {{template "carried columns" .}} FROM object_metadata AS o JOIN changes AS c ON o.rowid = c.place WHERE c.action = 'fill'
 {{end}}
 
 {{define "drop unfilled rows"}}
@@ -129,8 +174,8 @@ DELETE FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE acti
 {{define "staged columns"}}{{range .Columns}}{{.}}, {{end}}{{end}}
 
 {{define "insert filled rows"}}
-INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, timeRecorded, timeRevised)
-SELECT {{template "staged columns" .}} @scheme, @bucket, timeRecorded, @started
+INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, {{template "carried columns" .}}, timeRevised)
+SELECT {{template "staged columns" .}} @scheme, @bucket, {{template "carried columns" .}}, @started
 FROM staged_rows JOIN unfilled USING (ordinal)
 {{end}}
 

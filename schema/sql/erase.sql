@@ -1,8 +1,11 @@
 -- The only statements that erase what is known of an object.
 
 {{define "forget rows"}}DELETE FROM object_metadata WHERE {{template "in scope" .}}{{end}}
-{{define "forget scans"}}DELETE FROM scans WHERE {{template "in scope" .}}{{end}}
-{{define "forget mounts"}}DELETE FROM scan_mounts WHERE bucket = @bucket AND {{template "name in scope" .}}{{end}}
+{{define "forget scans"}}
+DELETE FROM scans WHERE {{template "in store"}}
+  AND CASE WHEN scheme = 'file' THEN {{template "name in scope" .}} ELSE low >= @low0 AND high <= @high0 END
+{{end}}
+{{define "forget mounts"}}DELETE FROM scan_mounts WHERE @scheme = 'file' AND bucket = @bucket AND {{template "name in scope" .}}{{end}}
 
 {{define "find unseen rows"}}CREATE OR REPLACE TEMP TABLE unseen_keys AS {{template "unseen" .}} SELECT * FROM unseen{{end}}
 

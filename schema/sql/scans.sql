@@ -1,8 +1,8 @@
 -- The record of what was listed.
 
 {{define "current scans"}}
-SELECT scanId, scheme, bucket, name, timeStarted, objects, kept, skipped, options
-FROM scans WHERE NOT superseded ORDER BY scheme, bucket, name, timeStarted
+SELECT scanId, scheme, bucket, name, low, high, timeStarted, timeFinished, objects, kept, errors, skipped, options
+FROM scans WHERE NOT superseded ORDER BY scheme, bucket, name, low, timeStarted
 {{end}}
 
 {{define "record coverage"}}
@@ -18,25 +18,18 @@ SELECT @scanId, url, reason, message, @started FROM staged_gaps WHERE message IS
 {{end}}
 
 {{define "record scan"}}
-INSERT INTO scans (scanId, url, scheme, bucket, name, options, attributes, timeStarted, timeFinished,
+INSERT INTO scans (scanId, url, scheme, bucket, name, low, high, options, attributes, timeStarted, timeFinished,
   objects, bytes, added, changed, deleted, kept, errors, skipped, superseded)
-VALUES (@scanId, @url, @scheme, @bucket, @root, @options, @attributes, @started, @finished,
+VALUES (@scanId, @url, @scheme, @bucket, @root, @firstKey, @endKey, @options, @attributes, @started, @finished,
   @objects, @bytes, @added, @changed, @deleted, @kept, @errors, @skipped, FALSE)
 {{end}}
 
--- A scan is superseded by a later one of the same root, or of a root above it
--- that did not leave the place out.
-{{define "supersede scans"}}
-UPDATE scans SET superseded = TRUE
-WHERE {{template "in store"}} AND NOT superseded AND EXISTS (
-  SELECT 1 FROM scans AS later
-  WHERE later.scheme = scans.scheme AND later.bucket = scans.bucket AND NOT later.superseded
-    AND (later.timeStarted > scans.timeStarted OR later.timeStarted = scans.timeStarted AND later.timeFinished > scans.timeFinished)
-    AND (later.name = scans.name OR starts_with(scans.name, rtrim(later.name, '/') || '/') AND NOT EXISTS (
-      SELECT 1 FROM scan_coverage AS g
-      WHERE g.scanId = later.scanId AND g.gap IS NOT NULL
-        AND (g.low <= scans.name AND scans.name < g.high OR g.low <= scans.name || '/' AND scans.name || '/' < g.high))))
+{{define "has a gap at the start of the scope"}}
+SELECT EXISTS (SELECT 1 FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL
+  AND ({{range $i := .Ranges}}{{if $i}} OR {{end}}low <= @low{{$i}} AND @low{{$i}} < high{{end}}))
 {{end}}
+
+{{define "supersede scan"}}UPDATE scans SET superseded = TRUE WHERE scanId = @scanId{{end}}
 
 -- Only a load that is still running can need it, and each nightly load would add its gaps for good.
 {{define "drop superseded coverage"}}

@@ -25,6 +25,13 @@ unseen AS (SELECT keyHigh, keyLow FROM swept WHERE inGap AND NOT nameIsVouched)
 {{define "first errors"}}
 SELECT url, message, count(*) OVER ()
 FROM (SELECT *, substr(url, @urlPrefix + 1) AS name FROM scan_errors WHERE scanId = @scanId) AS e
-WHERE {{template "name in scope" .}}
+WHERE @isWholeScan OR {{template "name in scope" .}}
 ORDER BY url LIMIT 10
+{{end}}
+
+{{define "count live rows"}}SELECT count(*) FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL{{end}}
+
+-- The key is a hash, so this is a random sample.
+{{define "sample names"}}
+SELECT name FROM object_metadata WHERE {{template "in scope" .}} AND timeDeleted IS NULL AND keyLow % @stride = 0 ORDER BY name
 {{end}}

@@ -106,6 +106,8 @@ func readValues(values []parquet.Value, field *object.Field, column int, records
 			values[i] = tabular.ParquetText(text)
 		case field.Text != nil:
 			values[i] = tabular.ParquetText(text).Level(0, 1, column)
+		case field.Type == schema.Boolean:
+			values[i] = parquet.BooleanValue(number != 0).Level(0, 1, column)
 		case field.Required:
 			values[i] = parquet.Int64Value(number)
 		default:

@@ -2,8 +2,8 @@ package duckdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -23,7 +23,7 @@ type stage struct {
 
 	// mu is held for reading while the current segment is written to.
 	mu      sync.RWMutex
-	current *segment // nil before the first write
+	current *segment // nil before the first write, and after Seal
 	count   int
 }
 
@@ -50,19 +50,17 @@ func stagingError(err error) error {
 }
 
 func (s *stage) Write(batch *object.Batch) error {
-	s.mu.RLock()
-	if s.isDue() {
+	for rotated := false; ; rotated = true {
+		s.mu.RLock()
+		if s.current != nil && (rotated || !s.isDue()) {
+			defer s.mu.RUnlock()
+			return stagingError(s.current.write(batch))
+		}
 		s.mu.RUnlock()
 		if err := s.rotate(); err != nil {
 			return stagingError(err)
 		}
-		s.mu.RLock()
 	}
-	defer s.mu.RUnlock()
-	if s.current == nil {
-		return stagingError(errors.New("an earlier segment failed"))
-	}
-	return stagingError(s.current.write(batch))
 }
 
 func (s *stage) isDue() bool { return s.current == nil || time.Since(s.current.opened) >= s.maxAge }
@@ -90,19 +88,29 @@ func (s *stage) sealCurrent(durable bool) error {
 }
 
 // Seal skips the sync: the last segment is published at once.
-func (s *stage) Seal() error { return stagingError(s.sealCurrent(false)) }
+func (s *stage) Seal() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return stagingError(s.sealCurrent(false))
+}
 
 func (s *stage) Show(ctx context.Context, in warehouse.Session) error {
 	// The segments are named one by one, so that a lost one is an error and not deleted files.
-	view := func(name, suffix string) string {
+	view := func(name, columns, suffix string) string {
 		paths := make([]string, s.count)
 		for i := range paths {
 			paths[i] = literal(globEscaper.Replace(s.segmentPath(i) + suffix))
 		}
-		return fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS FROM read_parquet([%s], hive_partitioning = false)",
-			name, strings.Join(paths, ", "))
+		return fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS SELECT %s FROM read_parquet([%s], hive_partitioning = false)",
+			name, columns, strings.Join(paths, ", "))
 	}
-	return in.(*session).run(ctx, view("staged_rows", rowsSuffix), view("staged_gaps", gapsSuffix))
+	columns := make([]string, len(s.fields))
+	for i, field := range s.fields {
+		if columns[i] = field.Name; len(field.Fields) > 0 { // staged as JSON
+			columns[i] = fmt.Sprintf("from_json(%s, %s) AS %[1]s", field.Name, literal(strconv.Quote(columnType(field.Column))))
+		}
+	}
+	return in.(*session).run(ctx, view("staged_rows", strings.Join(columns, ", "), rowsSuffix), view("staged_gaps", "*", gapsSuffix))
 }
 
 var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]")

@@ -2,6 +2,7 @@ package file
 
 import (
 	"slices"
+	"strconv"
 
 	"inventory/internal/object"
 	"inventory/internal/quote"
@@ -19,6 +20,8 @@ type notation uint8
 
 const (
 	asText notation = iota
+	asJSON
+	asBoolean
 	asNumber
 	asQuotedNumber
 	asQuotedUnsigned
@@ -86,6 +89,10 @@ func notationOf(column schema.Column) notation {
 	switch {
 	case column.Type == schema.Text:
 		return asText
+	case column.Type == schema.List || column.Type == schema.Record:
+		return asJSON
+	case column.Type == schema.Boolean:
+		return asBoolean
 	case column.Type == schema.Timestamp:
 		return asTimestamp
 	case column.Type == schema.Unsigned:
@@ -113,7 +120,7 @@ func (e *encoder) appendLine(line []byte, record *object.Record) []byte {
 
 	for i := range e.members {
 		m, start := &e.members[i], len(line)
-		if m.notation == asText {
+		if m.notation <= asJSON {
 			text, present := m.readText(record)
 			switch {
 			case !present:
@@ -121,6 +128,8 @@ func (e *encoder) appendLine(line []byte, record *object.Record) []byte {
 			case m.repeated.length > 0 && text == m.lastText:
 				line = m.repeated.appendTo(line)
 				continue
+			case m.notation == asJSON:
+				line = append(m.key.appendTo(line), text...)
 			case m.repetitive:
 				line, m.lastText = quote.AppendJSON(m.key.appendTo(line), text), text
 			case earlierQuoted != nil && text == earlierText:
@@ -142,6 +151,8 @@ func (e *encoder) appendLine(line []byte, record *object.Record) []byte {
 			switch line = m.key.appendTo(line); m.notation {
 			case asTimestamp:
 				line = append(m.times.Append(line, number), '"')
+			case asBoolean:
+				line = strconv.AppendBool(line, number != 0)
 			case asQuotedUnsigned:
 				line = append(quote.AppendUint(line, uint64(number)), '"')
 			case asQuotedNumber:

@@ -48,7 +48,7 @@ type Session interface {
 type Stage interface {
 	// Write adds records, gaps and marks. It is called from many goroutines at once.
 	Write(*object.Batch) error
-	// Seal follows the last Write.
+	// Seal makes all that was written so far ready for Show.
 	Seal() error
 	// Show makes the listing appear in a session as the relations staged_rows,
 	// with a column for each field, and staged_gaps, with those of GapRow.

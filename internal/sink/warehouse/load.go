@@ -18,13 +18,18 @@ import (
 	"inventory/schema"
 )
 
+// Target is a scope to load.
+type Target struct {
+	Scope *object.Scope
+	// Fields are the columns that its source fills.
+	Fields []object.Field
+	// Options are the flags that change what is listed.
+	Options string
+}
+
 // LoadRequest describes a load.
 type LoadRequest struct {
-	Scopes []*object.Scope
-	// Fields are the columns that the source fills.
-	Fields []object.Field
-	// Options are the flags that narrow the listing.
-	Options string
+	Targets []Target
 	// AllowVanished accepts a dropped mount, an emptied root and another machine's path.
 	AllowVanished bool
 }
@@ -41,9 +46,9 @@ type Published struct {
 type Load struct {
 	warehouse *Warehouse
 	request   LoadRequest
-	fields    []object.Field
 	started   time.Time
 	listings  []*listing
+	byScope   map[*object.Scope]*listing
 	// Published is set by Commit.
 	Published []Published
 }
@@ -52,11 +57,12 @@ var _ sink.Sink = (*Load)(nil)
 
 // listing is what has been received for one scope, beyond what is staged.
 type listing struct {
-	scope         *object.Scope
+	Target
+	staged        []object.Field
 	scanID        string
 	stage         Stage
 	earlierMounts []storedMount
-	earlierCount  int64
+	hints         object.Hints
 
 	mu              sync.Mutex
 	unmarked        []object.Range
@@ -71,22 +77,22 @@ func (w *Warehouse) BeginLoad(ctx context.Context, request LoadRequest) (*Load, 
 	if err := w.engine.Create(ctx); err != nil {
 		return nil, err
 	}
-	load := &Load{warehouse: w, request: request, fields: stagedFields(request.Fields)}
+	load := &Load{warehouse: w, request: request, byScope: map[*object.Scope]*listing{}}
 	// The stages come first: they tell other loads that this one may have started.
-	for _, scope := range request.Scopes {
-		stage, err := w.engine.Stage(fmt.Sprintf("%q %q", *scope, request.Options), load.fields)
-		if err != nil {
+	for _, target := range request.Targets {
+		l := &listing{Target: target, staged: stagedFields(target.Fields), scanID: uuid.NewString(), unmarked: target.Scope.Ranges()}
+		var err error
+		if l.stage, err = w.engine.Stage(fmt.Sprintf("%q %q", *target.Scope, target.Options), l.staged); err != nil {
 			return nil, errors.Join(err, load.Close())
 		}
-		load.listings = append(load.listings, &listing{scope: scope, scanID: uuid.NewString(), stage: stage, unmarked: scope.Ranges()})
+		load.listings, load.byScope[target.Scope] = append(load.listings, l), l
 	}
 	err := w.read(ctx, func(run runner) error {
 		load.started = now(run)
 		scans := currentScans(run)
 		for _, l := range load.listings {
-			l.earlierMounts = storedMounts(load.runner(run, l))
-			if i := slices.IndexFunc(scans, func(s scan) bool { return *s.scope == *l.scope }); i >= 0 {
-				l.earlierCount = scans[i].objects
+			if l.hints = hintsFor(run, l.Scope, scans); !l.Scope.IsBucket() {
+				l.earlierMounts = storedMounts(load.runner(run, l))
 			}
 		}
 		return nil
@@ -117,29 +123,19 @@ func stagedFields(listed []object.Field) []object.Field {
 		computed("keyHigh", func(r *object.Record) int64 { return r.Key().High }),
 		computed("keyLow", func(r *object.Record) int64 { return r.Key().Low }),
 	})
-	if hasAttributes(listed) {
+	if object.HasField(listed, "size") {
 		fields = append(fields, computed("fingerprint", (*object.Record).Fingerprint))
 	}
 	return fields
 }
 
-func hasAttributes(fields []object.Field) bool {
-	return slices.ContainsFunc(fields, func(f object.Field) bool { return f.Name == "size" })
-}
-
-// EarlierCount returns how many objects the last load of a scope found, or zero.
-func (l *Load) EarlierCount(scope *object.Scope) int64 { return l.listingOf(scope).earlierCount }
-
-func (l *Load) listingOf(scope *object.Scope) *listing {
-	return l.listings[slices.Index(l.request.Scopes, scope)]
-}
+// Hints returns what the inventory knew of one of the request's scopes.
+func (l *Load) Hints(scope *object.Scope) object.Hints { return l.byScope[scope].hints }
 
 // Write implements sink.Sink. The batch's scope must be one of the request's.
 func (l *Load) Write(batch *object.Batch) error {
-	listing := l.listingOf(batch.Scope)
-	if len(batch.Gaps)+len(batch.Marks)+len(batch.Mounts) > 0 {
-		listing.note(batch)
-	}
+	listing := l.byScope[batch.Scope]
+	finished := len(batch.Gaps)+len(batch.Marks)+len(batch.Mounts) > 0 && listing.note(batch)
 	// Publishing checks this again. Checking now spares the user a long listing.
 	for _, mount := range batch.Mounts {
 		if mount.Name == batch.Scope.Root && !l.request.AllowVanished {
@@ -148,10 +144,14 @@ func (l *Load) Write(batch *object.Batch) error {
 			}
 		}
 	}
-	return listing.stage.Write(batch)
+	if err := listing.stage.Write(batch); err != nil || !finished {
+		return err
+	}
+	return listing.stage.Seal() // which frees its buffers while other scopes are listed
 }
 
-func (l *listing) note(batch *object.Batch) {
+// note reports whether the listing is finished.
+func (l *listing) note(batch *object.Batch) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.mounts = append(l.mounts, batch.Mounts...)
@@ -164,13 +164,14 @@ func (l *listing) note(batch *object.Batch) {
 		}
 		l.hasEntries = l.hasEntries || gap.Reason != object.Snapshot
 	}
+	return len(l.unmarked) == 0
 }
 
 // Commit implements sink.Sink.
 func (l *Load) Commit(ctx context.Context) error {
 	for _, listing := range l.listings {
 		if len(listing.unmarked) > 0 {
-			return fmt.Errorf("the listing of %s is not finished, so it cannot be published", listing.scope)
+			return fmt.Errorf("the listing of %s is not finished, so it cannot be published", listing.Scope)
 		}
 		if err := listing.stage.Seal(); err != nil {
 			return err
@@ -180,7 +181,7 @@ func (l *Load) Commit(ctx context.Context) error {
 	err := l.warehouse.write(ctx, func(run runner) error {
 		run = run.with(schema.Params{"finished": now(run)})
 		// Inner scopes go first, or an outer one would empty them without their checks.
-		innerFirst := func(a, b *listing) int { return cmp.Compare(len(b.scope.Root), len(a.scope.Root)) }
+		innerFirst := func(a, b *listing) int { return cmp.Compare(len(b.Scope.Root), len(a.Scope.Root)) }
 		for _, listing := range slices.SortedStableFunc(slices.Values(l.listings), innerFirst) {
 			result, err := l.publish(l.runner(run, listing), listing)
 			if err != nil {
@@ -188,6 +189,7 @@ func (l *Load) Commit(ctx context.Context) error {
 			}
 			published[slices.Index(l.listings, listing)] = result
 		}
+		supersede(run)
 		stages, err := l.warehouse.engine.CountStages()
 		if err == nil && stages == len(l.listings) {
 			run.exec("drop superseded coverage")
@@ -211,13 +213,17 @@ func (l *Load) Close() error {
 
 // runner returns a runner for the statements that publish one listing.
 func (l *Load) runner(run runner, listing *listing) runner {
-	run.shape = schema.Shape{Attributes: hasAttributes(l.fields), Gaps: listing.errors+listing.skipped > 0}
-	for _, field := range l.fields {
+	has := func(column string) bool { return object.HasField(listing.Fields, column) }
+	run.shape = schema.Shape{
+		Attributes: has("size"), Bucket: listing.Scope.IsBucket(), Versions: has("timeDeleted"), ACLs: has("acl"),
+		Gaps: listing.errors+listing.skipped > 0,
+	}
+	for _, field := range listing.staged {
 		if field.Name != ordinalColumn {
 			run.shape.Columns = append(run.shape.Columns, field.Name)
 		}
 	}
-	return run.inScope(listing.scope).with(schema.Params{
+	return run.inScope(listing.Scope).with(schema.Params{
 		"scanId": listing.scanID, "started": l.started, "innerLow": "", "innerHigh": "",
 	})
 }

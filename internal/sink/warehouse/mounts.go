@@ -35,7 +35,10 @@ func storedMounts(run runner) []storedMount {
 // publishMounts refuses a listing that was read from other filesystems than the
 // rows it would replace, and otherwise records what it was read from.
 func (l *Load) publishMounts(run runner, listing *listing) error {
-	scope, stored := listing.scope, storedMounts(run)
+	if listing.Scope.IsBucket() {
+		return nil
+	}
+	scope, stored := listing.Scope, storedMounts(run)
 	if root, found := innermost(listing.mounts, scope.Root); found && !l.request.AllowVanished {
 		if err := checkRootMount(scope, stored, root); err != nil {
 			return err

@@ -25,23 +25,23 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 	run.shape.Repeats, run.shape.Overtaken = survey.isTrue(0), survey.isTrue(1)
 	run.shape.Virgin = !run.shape.Overtaken && !survey.isTrue(2)
 	totals := run.row("staged totals")
-	published := Published{Scope: listing.scope, Objects: totals.at(0).Int, Bytes: totals.at(1)}
+	published := Published{Scope: listing.Scope, Objects: totals.at(0).Int, Bytes: totals.at(1)}
 
 	if run.shape.Virgin { // every change is an addition
 		published.Added = run.exec("insert rows")
 	} else {
 		counts := findChanges(run)
-		if published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
+		if !run.shape.Bucket && published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
 			return Published{}, fmt.Errorf("%s has nothing in it, but the inventory has %s there, so its disk or share may be missing. "+
 				"Nothing was changed. If they are really gone, load again with --allow-vanished",
-				quote.Shell(listing.scope.String()), english.Plural(int(counts["delete"]), "object", ""))
+				quote.Shell(listing.Scope.String()), english.Plural(int(counts["delete"]), "object", ""))
 		}
 		applyChanges(run, counts)
-		published.Added, published.Changed = counts["add"], counts["replace"]+counts["fill"]
+		published.Added, published.Changed = max(counts["add"]-counts["supplant"], 0), counts["replace"]+counts["supplant"]+counts["fill"]
 		published.Deleted, published.Kept = counts["delete"], counts["keep"]
 	}
 	run.exec("drop repeats")
-	l.recordScan(run, listing, published)
+	recordScan(run, listing, published)
 	return published, nil
 }
 
@@ -60,7 +60,7 @@ func findChanges(run runner) map[string]int64 {
 
 func applyChanges(run runner, counts map[string]int64) {
 	for _, slice := range updateSlices(run) {
-		if counts["delete"]+counts["replace"] > 0 {
+		if counts["delete"]+counts["replace"]+counts["supplant"] > 0 {
 			run.with(slice).exec("end rows")
 		}
 		if counts["touch"] > 0 {
@@ -93,14 +93,15 @@ func updateSlices(run runner) []schema.Params {
 	return slices
 }
 
-func (l *Load) recordScan(run runner, listing *listing, p Published) {
+func recordScan(run runner, listing *listing, p Published) {
 	var bytes driver.Value
 	if !p.Bytes.Null {
 		bytes = p.Bytes.Int
 	}
 	run.with(schema.Params{
-		"url": p.Scope.String(), "root": p.Scope.Root, "options": l.request.Options, "attributes": run.shape.Attributes,
+		"url": p.Scope.String(), "root": p.Scope.Root, "firstKey": p.Scope.Bounds.Low, "endKey": p.Scope.Bounds.High,
+		"options": listing.Options, "attributes": run.shape.Attributes,
 		"objects": p.Objects, "bytes": bytes, "added": p.Added, "changed": p.Changed, "deleted": p.Deleted, "kept": p.Kept,
 		"errors": listing.errors, "skipped": listing.skipped,
-	}).exec("record scan", "supersede scans")
+	}).exec("record scan")
 }

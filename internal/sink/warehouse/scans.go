@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,22 +13,50 @@ import (
 
 // scan is a published scan that no later one has superseded.
 type scan struct {
-	id                     string
-	scope                  *object.Scope
-	started                time.Time
-	objects, kept, skipped int64
-	options                string
+	id                             string
+	scope                          *object.Scope
+	started, finished              time.Time
+	objects, kept, errors, skipped int64
+	options                        string
 }
 
 func currentScans(run runner) []scan {
 	var scans []scan
 	for _, row := range run.rows("current scans") {
 		scans = append(scans, scan{
-			id: row[0].Text, scope: &object.Scope{Scheme: row[1].Text, Bucket: row[2].Text, Root: row[3].Text},
-			started: cells(row).time(4), objects: row[5].Int, kept: row[6].Int, skipped: row[7].Int, options: row[8].Text,
+			id:      row[0].Text,
+			scope:   &object.Scope{Scheme: row[1].Text, Bucket: row[2].Text, Root: row[3].Text, Bounds: object.Range{Low: row[4].Text, High: row[5].Text}},
+			started: cells(row).time(6), finished: cells(row).time(7),
+			objects: row[8].Int, kept: row[9].Int, errors: row[10].Int, skipped: row[11].Int, options: row[12].Text,
 		})
 	}
 	return scans
+}
+
+// supersede marks the scans whose scopes later ones have taken in, alone or together.
+func supersede(run runner) {
+	scans := currentScans(run)
+	for _, s := range scans {
+		var later []*object.Scope
+		for _, other := range scans {
+			if other.scope.Bucket == s.scope.Bucket && other.follows(s) && other.scope.Intersect(s.scope) != nil && !other.leftOut(run, s.scope) {
+				later = append(later, other.scope)
+			}
+		}
+		if s.scope.IsCoveredBy(later...) {
+			run.with(schema.Params{"scanId": s.id}).exec("supersede scan")
+		}
+	}
+}
+
+func (s scan) follows(other scan) bool {
+	return cmp.Or(s.started.Compare(other.started), s.finished.Compare(other.finished)) > 0
+}
+
+// leftOut reports whether the scan passed over a smaller scope, which then stays a scope of its own.
+func (s scan) leftOut(run runner, scope *object.Scope) bool {
+	return s.errors+s.skipped > 0 && *s.scope != *scope &&
+		run.inScope(scope).with(schema.Params{"scanId": s.id}).row("has a gap at the start of the scope").isTrue(0)
 }
 
 // part is a scope with the scan that answers for it.
@@ -38,22 +67,26 @@ type part struct {
 
 // runner returns a runner for the statements about the scan's gaps within the part.
 func (p part) runner(run runner) runner {
-	inner := object.Below(p.scan.scope.Root)
+	outer := p.scan.scope
+	inner := object.Below(outer.Root)
+	if outer.IsBucket() {
+		inner = object.Range{Low: outer.Root + "\x01", High: outer.Bounds.High}
+	}
 	return run.inScope(p.scope).with(schema.Params{
 		"scanId": p.scan.id, "started": p.scan.started, "innerLow": inner.Low, "innerHigh": inner.High,
-		"urlPrefix": int64(len([]rune(p.scope.URL("")))),
+		"isWholeScan": *p.scope == *outer, "urlPrefix": int64(len([]rune(p.scope.URL("")))),
 	})
 }
 
-// partsOf returns scope itself if a scan takes it in, and the scans' scopes that lie within it.
+// partsOf returns scope itself if a scan takes it in, and what it shares with the other scans' scopes.
 func partsOf(scope *object.Scope, scans []scan) []part {
 	var parts []part
 	var innermost *scan
 	for i, s := range scans { // sorted by root, so outer ones come first
 		if s.scope.Contains(scope) {
 			innermost = &scans[i]
-		} else if scope.Contains(s.scope) {
-			parts = append(parts, part{s.scope, s})
+		} else if shared := scope.Intersect(s.scope); shared != nil {
+			parts = append(parts, part{shared, s})
 		}
 	}
 	if innermost == nil {

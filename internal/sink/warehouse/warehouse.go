@@ -67,7 +67,7 @@ func suggestLoad(err error, places []Place) error {
 
 func loadCommand(scope *object.Scope) string {
 	command := "inventory load " + quote.Shell(scope.String())
-	if scope.Scheme == object.SchemeFile && scope.Bucket != "" {
+	if !scope.IsBucket() && scope.Bucket != "" {
 		command += " --host " + quote.Shell(scope.Bucket)
 	}
 	return command

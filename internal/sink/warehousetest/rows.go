@@ -90,7 +90,7 @@ func unfinishedLoads(s *Store) {
 	before := s.dump()
 	good, bad := scopeOf("/good", ""), scopeOf("/r", "")
 	for _, badMarks := range [][]object.Range{nil, bad.Ranges()} { // unfinished, then finished but empty
-		load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{Scopes: []*object.Scope{good, bad}, Fields: object.FileFields(object.Full)})
+		load, err := s.BeginLoad(s.ctx, loadOf(good, bad))
 		require.NoError(s.t, err)
 		require.NoError(s.t, load.Write(&object.Batch{Scope: good, Records: []object.Record{{Scope: good, Name: "/good"}}, Marks: good.Ranges()}))
 		require.NoError(s.t, load.Write(&object.Batch{Scope: bad, Records: []object.Record{{Scope: bad, Name: "/r"}}, Marks: badMarks}))
@@ -109,7 +109,7 @@ func nestedScopes(s *Store) {
 	touched.UserName = "new"
 	inner := Files("/r/in", "/r/in/changes", "/r/in/goes", "/r/in/old", "/r/in/touched").batch()
 	outer := Listing{Root: "/r", Records: []object.Record{File("/r/in/changes", 2), touched}}.batch()
-	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{Scopes: []*object.Scope{outer.Scope, inner.Scope}, Fields: object.FileFields(object.Full)})
+	load, err := s.BeginLoad(s.ctx, loadOf(outer.Scope, inner.Scope))
 	require.NoError(s.t, err)
 	require.NoError(s.t, errors.Join(load.Write(outer), load.Write(inner), load.Commit(s.ctx), load.Close()))
 	assert.Equal(s.t, []string{"/r/in/changes 2 ", "/r/in/touched 1 new"},

@@ -106,6 +106,13 @@ func scopeOf(root, host string) *object.Scope {
 	return &object.Scope{Scheme: object.SchemeFile, Bucket: host, Root: root}
 }
 
+func loadOf(scopes ...*object.Scope) (request warehouse.LoadRequest) {
+	for _, scope := range scopes {
+		request.Targets = append(request.Targets, warehouse.Target{Scope: scope, Fields: object.FileFields(object.Full)})
+	}
+	return request
+}
+
 func places(root string) []warehouse.Place { return []warehouse.Place{{scopeOf(root, "")}} }
 
 // batch returns the whole listing as one batch.
@@ -125,7 +132,7 @@ func (l Listing) batch() *object.Batch {
 func (s *Store) Begin(listing Listing) (finish func() (warehouse.Published, error)) {
 	batch := listing.batch()
 	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{
-		Scopes: []*object.Scope{batch.Scope}, Fields: object.FileFields(listing.Detail), AllowVanished: listing.AllowVanished,
+		Targets: []warehouse.Target{{Scope: batch.Scope, Fields: object.FileFields(listing.Detail)}}, AllowVanished: listing.AllowVanished,
 	})
 	require.NoError(s.t, err)
 	return func() (warehouse.Published, error) {

@@ -3,7 +3,6 @@ package local
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -11,12 +10,8 @@ import (
 	"inventory/internal/object"
 )
 
-const (
-	// maxPathLength ends a walk into a filesystem that makes up directories without end.
-	maxPathLength = 128 << 10
-	// nameBlockSize is the size of the blocks that records' names are cut from.
-	nameBlockSize = 16 << 10
-)
+// maxPathLength ends a walk into a filesystem that makes up directories without end.
+const maxPathLength = 128 << 10
 
 var (
 	errPathTooLong = fmt.Errorf("the path is longer than the limit of %d bytes", maxPathLength)
@@ -64,24 +59,12 @@ func (w *worker) statRun(dir *directory, run *listing) {
 func (w *worker) addRecord(base cName, e entry) *object.Record {
 	w.batch.Records = append(w.batch.Records, object.Record{})
 	r := &w.batch.Records[len(w.batch.Records)-1]
-	r.Scope, r.Name, r.Type = w.scope, w.fullName(base), e.kind
+	r.Scope, r.Name, r.Type = w.scope, w.names.Join(w.prefix, object.Escape(base.String())), e.kind
 	if r.Inode = e.inode; isRealInode(e.inode) {
 		r.Known = object.KnownInode
 	}
 	w.batchSize += len(r.Name)
 	return r
-}
-
-func (w *worker) fullName(base cName) string {
-	stored := object.Escape(base.String())
-	if length := len(w.prefix) + len(stored); w.names.Cap()-w.names.Len() < length {
-		w.names = strings.Builder{}
-		w.names.Grow(max(nameBlockSize, length))
-	}
-	start := w.names.Len()
-	w.names.WriteString(w.prefix)
-	w.names.WriteString(stored)
-	return w.names.String()[start:]
 }
 
 // complete finishes a record whose first stat ended with err, and reports whether to keep it.

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"inventory/internal/object"
-	"inventory/internal/source"
 	"inventory/internal/testfs"
 )
 
@@ -106,6 +105,6 @@ func TestMoreDepthThanDescriptorsAndLongerThanPathMax(t *testing.T) {
 	assert.LessOrEqual(t, openDescriptors(t), before)
 
 	lister, scope := open(t, root, Options{})
-	require.Error(t, lister.List(t.Context(), scope, source.Hints{}, func(*object.Batch) error { return os.ErrClosed }))
+	require.Error(t, lister.List(t.Context(), scope, object.Hints{}, func(*object.Batch) error { return os.ErrClosed }))
 	assert.Eventually(t, func() bool { return openDescriptors(t) <= before }, 5*time.Second, 10*time.Millisecond)
 }

@@ -51,8 +51,8 @@ func (l *Lister) Fields() []object.Field {
 	return object.FileFields(object.Full)
 }
 
-// String returns the options that change what is listed, spelled as flags.
-func (l *Lister) String() string {
+// Options implements source.Lister.
+func (l *Lister) Options() string {
 	var flags []string
 	for _, pattern := range l.options.Exclude {
 		flags = append(flags, "--exclude "+quote.Shell(object.Escape(pattern)))
@@ -70,7 +70,7 @@ func (l *Lister) String() string {
 }
 
 // List implements source.Lister. A root that cannot be opened is an error.
-func (l *Lister) List(ctx context.Context, scope *object.Scope, _ source.Hints, emit source.Emit) error {
+func (l *Lister) List(ctx context.Context, scope *object.Scope, _ object.Hints, emit source.Emit) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w, err := newWalk(l, scope, emit, stop)

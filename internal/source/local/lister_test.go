@@ -60,7 +60,7 @@ func TestRoots(t *testing.T) {
 
 	lister, scope := open(t, "real", Options{})
 	require.NoError(t, os.RemoveAll("real"))
-	require.ErrorIs(t, lister.List(t.Context(), scope, source.Hints{}, func(*object.Batch) error { return nil }), os.ErrNotExist)
+	require.ErrorIs(t, lister.List(t.Context(), scope, object.Hints{}, func(*object.Batch) error { return nil }), os.ErrNotExist)
 	_, err := Resolve("real", "")
 	assert.EqualError(t, err, "cannot list real: no such file or directory")
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"inventory/internal/object"
-	"inventory/internal/source"
 	"inventory/internal/source/sourcetest"
 	"inventory/internal/testfs"
 	"inventory/internal/testfs/share"
@@ -182,7 +181,7 @@ func TestAHungShareDoesNotHoldUpCancelling(t *testing.T) {
 	}
 	lister, scope := open(t, mounted(t, s), Options{})
 	before := openDescriptors(t)
-	require.ErrorIs(t, lister.List(ctx, scope, source.Hints{}, func(*object.Batch) error { return nil }), context.Canceled)
+	require.ErrorIs(t, lister.List(ctx, scope, object.Hints{}, func(*object.Batch) error { return nil }), context.Canceled)
 	close(release)
 	assert.Eventually(t, func() bool { return openDescriptors(t) <= before }, 5*time.Second, 10*time.Millisecond)
 }
@@ -201,7 +200,7 @@ func TestABlockedSinkStopsTheReading(t *testing.T) {
 	var blocked atomic.Bool
 	var emitted atomic.Int64
 	gate := make(chan struct{})
-	require.NoError(t, lister.List(t.Context(), scope, source.Hints{}, func(batch *object.Batch) error {
+	require.NoError(t, lister.List(t.Context(), scope, object.Hints{}, func(batch *object.Batch) error {
 		if emitted.Add(int64(len(batch.Records))) < 100 {
 			return nil
 		}

@@ -1,10 +1,7 @@
 package local
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
 	"time"
 
 	"inventory/internal/object"
@@ -36,7 +33,7 @@ type worker struct {
 	runLength   int
 	callsMade   int64
 	buffer      []byte
-	names       strings.Builder
+	names       object.Texts
 	prefixOf    *directory
 	prefix      string
 	user, group lastName
@@ -117,11 +114,7 @@ func (w *worker) skip(name string, reason object.Reason, ranges ...object.Range)
 
 // fail records a place that could not be read.
 func (w *worker) fail(name, action string, err error, ranges ...object.Range) {
-	reason := object.Failed
-	if errors.Is(err, fs.ErrPermission) {
-		reason = object.Denied
-	}
-	w.batch.Gaps = append(w.batch.Gaps, object.Gap{Name: name, Ranges: ranges, Reason: reason, Err: fmt.Errorf("%s: %w", action, err)})
+	w.batch.Gaps = append(w.batch.Gaps, object.ErrorGap(name, fmt.Errorf("%s: %w", action, err), ranges...))
 }
 
 // failRoot voids the listing.

@@ -35,7 +35,7 @@ func Collect(t *testing.T, lister source.Lister, scope *object.Scope) *Listing {
 	t.Helper()
 	listing := &Listing{Scope: scope, Records: map[string]object.Record{}}
 	var mu sync.Mutex
-	require.NoError(t, lister.List(t.Context(), scope, source.Hints{}, func(batch *object.Batch) error {
+	require.NoError(t, lister.List(t.Context(), scope, object.Hints{}, func(batch *object.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, record := range batch.Records {
@@ -124,7 +124,7 @@ func Run(t *testing.T, setup Setup) {
 		for _, byContext := range []bool{false, true} {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var returned atomic.Bool
-			err := lister.List(ctx, scope, source.Hints{}, func(*object.Batch) error {
+			err := lister.List(ctx, scope, object.Hints{}, func(*object.Batch) error {
 				assert.False(t, returned.Load(), "emit was called after List returned")
 				if !byContext {
 					return stopped

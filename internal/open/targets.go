@@ -1,0 +1,128 @@
+package open
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"inventory/internal/config"
+	"inventory/internal/load"
+	"inventory/internal/object"
+	"inventory/internal/source"
+	"inventory/internal/source/gcs"
+	"inventory/internal/source/keyrange"
+	"inventory/internal/source/local"
+)
+
+// Listing holds the options of a listing that only flags can set.
+type Listing struct {
+	Keys
+	MaxDepth *int
+	NoStat   bool
+	// FileFlag and BucketFlag name a flag that was given and is for that kind of scope only.
+	FileFlag, BucketFlag string
+}
+
+// Targets resolves the scopes that a user named, each once. None means all buckets of the project.
+func Targets(ctx context.Context, names []string, settings config.Config, listing Listing) ([]load.Target, error) {
+	if len(names) == 0 && project(settings) == "" {
+		return nil, Usagef("name at least one directory or gs://BUCKET, or a project with --project or GCP.PROJECT in the config")
+	}
+	scopes, err := listing.resolve(names, settings)
+	if err != nil {
+		return nil, err
+	}
+	hasBuckets := len(names) == 0 || slices.ContainsFunc(scopes, (*object.Scope).IsBucket)
+	hasFiles := slices.ContainsFunc(scopes, func(s *object.Scope) bool { return !s.IsBucket() })
+	switch {
+	case hasBuckets && listing.FileFlag != "":
+		return nil, Usagef("--%s is for file trees, and cannot be used with a bucket", listing.FileFlag)
+	case hasFiles && listing.BucketFlag != "":
+		return nil, Usagef("--%s is for buckets, and cannot be used with a path", listing.BucketFlag)
+	}
+
+	var buckets *gcs.Lister
+	if hasBuckets {
+		if buckets, err = bucketLister(ctx, settings); err != nil {
+			return nil, err
+		}
+	}
+	if len(names) == 0 {
+		if scopes, err = listing.discover(ctx, buckets, settings); err != nil {
+			return nil, err
+		}
+	}
+	listers := map[bool]source.Lister{true: buckets, false: local.NewLister(local.Options{
+		Exclude: settings.Exclude, OneFileSystem: settings.OneFileSystem, Workers: settings.Workers, Rate: settings.Rate,
+		MaxDepth: listing.MaxDepth, NoStat: listing.NoStat,
+	})}
+	targets := make([]load.Target, len(scopes))
+	for i, scope := range scopes {
+		targets[i] = load.Target{Scope: scope, Lister: listers[scope.IsBucket()]}
+	}
+	return targets, nil
+}
+
+func (l Listing) resolve(names []string, settings config.Config) ([]*object.Scope, error) {
+	var scopes []*object.Scope
+	for _, name := range names {
+		scope, err := bucketScope(name, l.Keys, settings)
+		if err == nil && scope == nil {
+			if scope, err = local.Resolve(name, settings.Host); err != nil && gcs.IsBucketName(name) {
+				err = fmt.Errorf("%w; for a bucket, write gs://%s", err, name)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(scopes, func(s *object.Scope) bool { return s.Contains(scope) && scope.Contains(s) }) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes, nil
+}
+
+func (l Listing) discover(ctx context.Context, lister *gcs.Lister, settings config.Config) ([]*object.Scope, error) {
+	names, err := lister.Buckets(ctx, project(settings))
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		return nil, fmt.Errorf("the project %s has no buckets", project(settings))
+	}
+	for i, name := range names {
+		names[i] = gcs.Scheme + "://" + name
+	}
+	return l.resolve(names, settings)
+}
+
+func bucketLister(ctx context.Context, settings config.Config) (*gcs.Lister, error) {
+	client, err := gcs.Connect(ctx, settings.BillingProject)
+	if err != nil {
+		return nil, err
+	}
+	return gcs.NewLister(client, gcs.Options{
+		ACLs: settings.ACLs, Versions: settings.Versions, Workers: settings.Workers, WaitingPages: settings.WaitingPages,
+	}), nil
+}
+
+// Shard is a range of keys, with the number of objects expected in it.
+type Shard = keyrange.Part
+
+// Shards cuts a bucket's scope into count parts of about equal size. Without
+// hints it samples the bucket, and then usage says what that cost.
+func Shards(ctx context.Context, scope *object.Scope, hints object.Hints, count int, settings config.Config) (shards []Shard, usage source.Metered, err error) {
+	// The requests of a survey: enough to read two million keys, and more for each shard.
+	const baseBudget, budgetPerShard = 2000, 20
+	if hints.Objects == 0 {
+		lister, err := bucketLister(ctx, settings)
+		if err != nil {
+			return nil, nil, err
+		}
+		if hints, err = lister.Survey(ctx, scope, baseBudget+budgetPerShard*count); err != nil {
+			return nil, nil, fmt.Errorf("cannot list %s: %w", scope, err)
+		}
+		usage = lister
+	}
+	return keyrange.Split(scope.Bounds, hints, count), usage, nil
+}

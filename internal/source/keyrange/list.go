@@ -1,0 +1,98 @@
+package keyrange
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"inventory/internal/object"
+	"inventory/internal/source"
+)
+
+// hintedPiece is the least size of a span cut by an earlier inventory. The half
+// page that each wastes then stays under a tenth of all requests.
+const hintedPiece = 8 * pageKeys
+
+// listing lists one scope, with a goroutine for each span.
+type listing struct {
+	*requester
+	scope   *object.Scope
+	emit    source.Emit
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+
+	plannerMu sync.Mutex
+	planner   planner
+}
+
+// List keeps the contract of source.Lister for a store. A range whose requests keep failing becomes a gap.
+func (p *Pool) List(ctx context.Context, store Store, scope *object.Scope, hints object.Hints, emit source.Emit) error {
+	p.listings.Add(1)
+	defer p.listings.Add(-1)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	l := &listing{requester: newRequester(p, store), scope: scope, emit: emit, stop: stop, planner: planner{canCutAt: store.CanCutAt}}
+
+	var spans []*span
+	for _, part := range Split(scope.Bounds, hints, min(int(hints.Objects/hintedPiece), p.limits.Workers)) {
+		s := l.planner.newSpan(part.Range, float64(part.Objects))
+		s.trusted = part.Objects > 0
+		spans = append(spans, s)
+	}
+	l.start(ctx, spans)
+	l.running.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return emit(&object.Batch{Scope: scope, Marks: scope.Ranges()})
+}
+
+func (l *listing) start(ctx context.Context, spans []*span) {
+	for _, s := range spans {
+		l.running.Go(func() { l.list(ctx, s) })
+	}
+}
+
+func (l *listing) list(ctx context.Context, s *span) {
+	for done := false; !done && ctx.Err() == nil; {
+		err := l.next(ctx, s, func(records []object.Record, last bool) {
+			l.start(ctx, l.plan(s, records, last)) // first, so that their requests are on the way
+			l.deliver(&object.Batch{Scope: l.scope, Records: records})
+			done = last
+		})
+		if err != nil && ctx.Err() == nil {
+			l.fail(s, err)
+			done = true
+		}
+	}
+	if ctx.Err() == nil {
+		l.deliver(&object.Batch{Scope: l.scope, Marks: []object.Range{{Low: s.request.Low, High: s.High}}})
+	}
+}
+
+func (l *listing) plan(s *span, records []object.Record, last bool) []*span {
+	workers := l.workers()
+	l.plannerMu.Lock()
+	defer l.plannerMu.Unlock()
+	return l.planner.step(s, records, last, workers)
+}
+
+func (l *listing) fail(s *span, err error) {
+	l.plannerMu.Lock()
+	l.planner.abandon(s)
+	l.plannerMu.Unlock()
+	name := l.scope.Root
+	if s.Range != l.scope.Bounds {
+		name, err = s.Low, fmt.Errorf("list %s: %w", s.Range, err)
+	}
+	l.deliver(&object.Batch{Scope: l.scope, Gaps: []object.Gap{object.ErrorGap(name, err, s.Range)}})
+}
+
+func (l *listing) deliver(batch *object.Batch) {
+	if batch.IsEmpty() {
+		return
+	}
+	if err := l.emit(batch); err != nil {
+		l.stop(err)
+	}
+}
