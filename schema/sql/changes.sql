@@ -64,12 +64,14 @@ WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh
 
 -- Then a deletion in a gap becomes `keep`, which does nothing, and what a later scan covers is
 -- dropped. These are separate statements because each needs all the memory.
-{{define "find probes"}}
-CREATE TEMP TABLE probes AS
-SELECT keyHigh, keyLow, name FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'delete')
-{{if .Overtaken}}
-UNION SELECT keyHigh, keyLow, name FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes)
+{{define "start probes"}}
+CREATE TEMP TABLE probes AS SELECT keyHigh, keyLow, name FROM staged_rows
+WHERE {{if .Overtaken}}ordinal IN (SELECT ordinal FROM changes){{else}}FALSE{{end}}
 {{end}}
+
+{{define "add probes"}}
+INSERT INTO probes SELECT c.keyHigh, c.keyLow, name FROM object_metadata, changes AS c
+WHERE c.ordinal IS NULL AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "sweep probes"}}
@@ -89,11 +91,11 @@ WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
 
 {{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
 
--- An UPDATE holds all the rows that it meets in memory, so a large one is made a
--- slice of the table at a time.
+-- A statement that joins stored rows to their changes holds much of both in
+-- memory, so a large one is made a slice of the table at a time.
 {{define "slices"}}
 SELECT min(place), max(place), count(*) FROM changes
-WHERE action IN ('delete', 'replace', 'touch') GROUP BY place // @sliceRows ORDER BY 1
+WHERE place IS NOT NULL AND action <> 'keep' GROUP BY place // @sliceRows ORDER BY 1
 {{end}}
 
 {{define "is the row of c in the slice" -}}
@@ -117,13 +119,17 @@ WHERE c.action = 'touch' AND {{template "is the row of c in the slice"}}
 
 -- Updating every column of a row costs a columnar store far more than writing
 -- the row anew, so the old rows are dropped and only their timeRecorded is kept.
+{{define "start unfilled"}}
+CREATE TEMP TABLE unfilled AS SELECT CAST(0 AS BIGINT) AS ordinal, timeRecorded FROM object_metadata WHERE FALSE
+{{end}}
+
 {{define "remember unfilled rows"}}
-CREATE TEMP TABLE unfilled AS
-SELECT c.ordinal, o.timeRecorded FROM object_metadata AS o JOIN changes AS c ON o.rowid = c.place WHERE c.action = 'fill'
+INSERT INTO unfilled SELECT c.ordinal, timeRecorded FROM object_metadata, changes AS c
+WHERE c.action = 'fill' AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "drop unfilled rows"}}
-DELETE FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'fill')
+DELETE FROM object_metadata USING changes AS c WHERE c.action = 'fill' AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "staged columns"}}{{range .Columns}}{{.}}, {{end}}{{end}}

@@ -26,6 +26,9 @@ import (
 const (
 	defaultWriteMemory = 400 << 20
 	defaultReadMemory  = 1 << 30
+	// A writer gets a share of the size of its data on top, up to a limit.
+	dataPerWriteMemory    = 8
+	maxDefaultWriteMemory = 1280 << 20
 )
 
 // Engine is the warehouse.Engine of a DuckDB file.
@@ -104,7 +107,7 @@ func (e *Engine) Write(ctx context.Context, use func(warehouse.Session) error) e
 	defer unlock()
 	spill := e.workPath("spill")
 	defer os.RemoveAll(spill)
-	s, err := e.open(ctx, settings{memory: cmp.Or(e.memory, defaultWriteMemory), spill: spill})
+	s, err := e.open(ctx, settings{memory: cmp.Or(e.memory, e.writeMemory()), spill: spill})
 	if err != nil {
 		return err
 	}
@@ -113,6 +116,17 @@ func (e *Engine) Write(ctx context.Context, use func(warehouse.Session) error) e
 		return err
 	}
 	return s.transact(ctx, func() error { return use(s) })
+}
+
+func (e *Engine) writeMemory() int64 {
+	var size int64
+	staged, _ := filepath.Glob(filepath.Join(globEscaper.Replace(e.workPath("staging")), "*", "*"))
+	for _, path := range append(staged, e.path) {
+		if info, err := os.Stat(path); err == nil {
+			size += info.Size()
+		}
+	}
+	return min(defaultWriteMemory+size/dataPerWriteMemory, maxDefaultWriteMemory)
 }
 
 // claim makes the work directory, once it is sure that the file is ours.

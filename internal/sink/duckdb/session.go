@@ -35,6 +35,15 @@ type settings struct {
 	spill    string
 }
 
+// threads leaves a writer half of any further memory for its joins.
+func (s settings) threads() int {
+	threads := int(s.memory / memoryPerThread)
+	if !s.readOnly && threads > 2 {
+		threads = threads/2 + 1
+	}
+	return max(min(threads, runtime.GOMAXPROCS(0)), 1)
+}
+
 // session is a private DuckDB with the warehouse attached.
 type session struct {
 	db   *sql.DB
@@ -77,7 +86,7 @@ func (e *Engine) open(ctx context.Context, with settings) (*session, error) {
 func connect(ctx context.Context, path string, with settings) (*session, error) {
 	config := url.Values{
 		"memory_limit":                  {strconv.FormatInt(with.memory, 10) + "B"},
-		"threads":                       {strconv.Itoa(max(min(runtime.GOMAXPROCS(0), int(with.memory/memoryPerThread)), 1))},
+		"threads":                       {strconv.Itoa(with.threads())},
 		"temp_directory":                {with.spill},
 		"storage_compatibility_version": {storageVersion},
 		"autoinstall_known_extensions":  {"false"},

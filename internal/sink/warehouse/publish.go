@@ -49,7 +49,11 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 func findChanges(run runner) map[string]int64 {
 	run.exec("find changes")
 	if run.shape.Gaps || run.shape.Overtaken {
-		run.exec("find probes", "sweep probes", "drop probes", "apply verdicts", "drop verdicts", "drop changes", "make allowed the changes")
+		run.exec("start probes")
+		for _, slice := range changedSlices(run) {
+			run.with(slice).exec("add probes")
+		}
+		run.exec("sweep probes", "drop probes", "apply verdicts", "drop verdicts", "drop changes", "make allowed the changes")
 	}
 	counts := map[string]int64{}
 	for _, row := range run.rows("count changes") {
@@ -59,16 +63,22 @@ func findChanges(run runner) map[string]int64 {
 }
 
 func applyChanges(run runner, counts map[string]int64) {
-	for _, slice := range updateSlices(run) {
+	if counts["fill"] > 0 {
+		run.exec("start unfilled")
+	}
+	for _, slice := range changedSlices(run) {
 		if counts["delete"]+counts["replace"] > 0 {
 			run.with(slice).exec("end rows")
 		}
 		if counts["touch"] > 0 {
 			run.with(slice).exec("touch rows")
 		}
+		if counts["fill"] > 0 {
+			run.with(slice).exec("remember unfilled rows", "drop unfilled rows")
+		}
 	}
 	if counts["fill"] > 0 {
-		run.exec("remember unfilled rows", "drop unfilled rows", "insert filled rows", "drop unfilled")
+		run.exec("insert filled rows", "drop unfilled")
 	}
 	if counts["add"]+counts["replace"] > 0 {
 		run.exec("insert rows")
@@ -76,11 +86,11 @@ func applyChanges(run runner, counts map[string]int64) {
 	run.exec("drop changes")
 }
 
-// sliceRows bounds the rows of one UPDATE.
+// sliceRows bounds the stored rows that one statement changes.
 const sliceRows = 500_000
 
-// updateSlices cuts the table into as few stretches as keep each UPDATE within sliceRows.
-func updateSlices(run runner) []schema.Params {
+// changedSlices cuts the table into as few stretches as have at most sliceRows changes each.
+func changedSlices(run runner) []schema.Params {
 	var slices []schema.Params
 	var rows int64
 	for _, stretch := range run.with(schema.Params{"sliceRows": int64(sliceRows)}).rows("slices") {
