@@ -102,20 +102,20 @@ compared AS (
 )
 {{end}}
 
--- Then a deletion in a gap becomes `keep`, which does nothing, and what a later scan covers is
--- dropped. These are separate statements because each needs all the memory.
-{{define "find probes"}}
-CREATE TEMP TABLE probes AS
-SELECT {{if .Bucket}}DISTINCT{{end}} keyHigh, keyLow, name FROM object_metadata
-WHERE rowid IN (SELECT place FROM changes WHERE action = 'delete')
-{{if .Overtaken}}
-UNION SELECT keyHigh, keyLow, name FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes)
-{{if .Bucket}}UNION SELECT keyHigh, keyLow, name FROM object_metadata WHERE rowid IN (SELECT place FROM changes){{end}}
+-- Then a deletion in a gap becomes `keep`, which does nothing, and what a later
+-- scan covers is dropped. These are separate statements because each needs all the memory.
+{{define "start probes"}}
+CREATE TEMP TABLE probes AS SELECT keyHigh, keyLow, name FROM staged_rows
+WHERE {{if .Overtaken}}ordinal IN (SELECT ordinal FROM changes){{else}}FALSE{{end}}
 {{end}}
+
+{{define "add probes"}}
+INSERT INTO probes SELECT c.keyHigh, c.keyLow, name FROM object_metadata, changes AS c
+WHERE c.ordinal IS NULL AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "sweep probes"}}
-CREATE TEMP TABLE verdicts AS WITH {{template "swept" .}} SELECT * FROM swept WHERE inGap OR nameIsVouched
+CREATE TEMP TABLE verdicts AS WITH {{template "swept" .}} SELECT {{if .Bucket}}DISTINCT{{end}} * FROM swept WHERE inGap OR nameIsVouched
 {{end}}
 
 {{define "apply verdicts"}}
@@ -130,65 +130,3 @@ WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
 {{define "make allowed the changes"}}ALTER TABLE allowed RENAME TO changes{{end}}
 
 {{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
-
--- An UPDATE holds all the rows that it meets in memory, so a large one is made a
--- slice of the table at a time.
-{{define "slices"}}
-SELECT min(place), max(place), count(*) FROM changes
-WHERE action IN ('delete', 'replace', 'supplant', 'touch') GROUP BY place // @sliceRows ORDER BY 1
-{{end}}
-
-{{define "is the row of c in the slice" -}}
-object_metadata.rowid = c.place AND c.place BETWEEN @first AND @last AND object_metadata.rowid BETWEEN @first AND @last
-{{- end}}
-
-{{define "end rows"}}
-UPDATE object_metadata
-SET timeDeleted = coalesce(timeDeleted, @started), timeRevised = @started,
-  endReason = CASE WHEN c.action = 'delete' THEN 'deleted' ELSE 'replaced' END
-FROM changes AS c
-WHERE c.action IN ('delete', 'replace', 'supplant') AND {{template "is the row of c in the slice"}}
-{{end}}
-
-{{define "touch rows"}}
-UPDATE object_metadata
-SET timeAccessed = c.timeAccessed, userName = c.userName, groupName = c.groupName
-FROM changes AS c
-WHERE c.action = 'touch' AND {{template "is the row of c in the slice"}}
-{{end}}
-
--- Updating every column of a row costs a columnar store far more than writing
--- the row anew, so the old rows are dropped and only their timeRecorded is kept,
--- with the ACL if the listing has none.
-{{define "carried columns"}}timeRecorded{{if and .Bucket (not .ACLs)}}, acl, owner{{end}}{{end}}
-
-{{define "remember unfilled rows"}}
-CREATE TEMP TABLE unfilled AS
-SELECT c.ordinal, {{template "carried columns" .}} FROM object_metadata AS o JOIN changes AS c ON o.rowid = c.place WHERE c.action = 'fill'
-{{end}}
-
-{{define "drop unfilled rows"}}
-DELETE FROM object_metadata WHERE rowid IN (SELECT place FROM changes WHERE action = 'fill')
-{{end}}
-
-{{define "staged columns"}}{{range .Columns}}{{.}}, {{end}}{{end}}
-
-{{define "insert filled rows"}}
-INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, {{template "carried columns" .}}, timeRevised)
-SELECT {{template "staged columns" .}} @scheme, @bucket, {{template "carried columns" .}}, @started
-FROM staged_rows JOIN unfilled USING (ordinal)
-{{end}}
-
-{{define "insert rows"}}
-INSERT INTO object_metadata ({{template "staged columns" .}} scheme, bucket, timeRecorded)
-SELECT {{template "staged columns" .}} @scheme, @bucket, @started
-{{if .Virgin}}
-FROM {{template "seen" .}} AS s
-{{else}}
-FROM staged_rows WHERE ordinal IN (SELECT ordinal FROM changes WHERE action IN ('add', 'replace'))
-{{end}}
-{{end}}
-
-{{define "drop repeats"}}DROP TABLE repeats{{end}}
-{{define "drop changes"}}DROP TABLE changes{{end}}
-{{define "drop unfilled"}}DROP TABLE unfilled{{end}}
