@@ -22,6 +22,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"inventory": main})
 }
 
+// noCloud keeps a test that has set up no server from reaching for a real one.
+var noCloud = map[string]string{"GCE_METADATA_HOST": "127.0.0.1:1", "STORAGE_EMULATOR_HOST": "127.0.0.1:1"}
+
 // dropOwnSettings keeps the developer's settings from the tests.
 func dropOwnSettings() {
 	for _, entry := range os.Environ() {
@@ -30,6 +33,9 @@ func dropOwnSettings() {
 		}
 	}
 	_ = os.Setenv("XDG_CONFIG_HOME", "/nonexistent")
+	for name, value := range noCloud {
+		_ = os.Setenv(name, value)
+	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 }
 
@@ -40,6 +46,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("TZ", "Asia/Kathmandu")
 			env.Setenv("GORACE", os.Getenv("GORACE"))
+			for name, value := range noCloud {
+				env.Setenv(name, value)
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},

@@ -50,7 +50,7 @@ CREATE TEMP TABLE changes AS
 WITH
 {{if .Bucket}}{{template "compared generations" .}}{{else}}{{template "compared files" .}}{{end}},
 newer AS (SELECT keyHigh, keyLow FROM object_metadata WHERE timeRecorded > @started OR timeRevised > @started)
-SELECT * FROM compared AS c
+SELECT * EXCLUDE (keyHigh, keyLow) FROM compared AS c
 WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
 {{end}}
 
@@ -105,28 +105,26 @@ compared AS (
 -- Then a deletion in a gap becomes `keep`, which does nothing, and what a later
 -- scan covers is dropped. These are separate statements because each needs all the memory.
 {{define "start probes"}}
-CREATE TEMP TABLE probes AS SELECT keyHigh, keyLow, name FROM staged_rows
-WHERE {{if .Overtaken}}ordinal IN (SELECT ordinal FROM changes){{else}}FALSE{{end}}
+CREATE TEMP TABLE probes AS
+{{if .Overtaken}}SELECT c.*, s.name FROM changes AS c JOIN staged_rows AS s USING (ordinal)
+{{else}}SELECT place, action, FALSE AS isSameFile, '' AS name FROM changes WHERE FALSE
+{{end}}
 {{end}}
 
 {{define "add probes"}}
-INSERT INTO probes SELECT c.keyHigh, c.keyLow, name FROM object_metadata, changes AS c
+INSERT INTO probes BY NAME SELECT c.place, c.action, FALSE AS isSameFile, name FROM object_metadata, changes AS c
 WHERE c.ordinal IS NULL AND {{template "is the row of c in the slice"}}
 {{end}}
 
 {{define "sweep probes"}}
-CREATE TEMP TABLE verdicts AS WITH {{template "swept" .}} SELECT {{if .Bucket}}DISTINCT{{end}} * FROM swept WHERE inGap OR nameIsVouched
-{{end}}
-
-{{define "apply verdicts"}}
 CREATE TEMP TABLE allowed AS
-SELECT c.* REPLACE (CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action)
-FROM changes AS c LEFT JOIN verdicts USING (keyHigh, keyLow)
-WHERE nameIsVouched IS NOT TRUE OR isSameFile AND NOT allIsVouched
+WITH {{template "swept" .}}
+SELECT * EXCLUDE (inGap, nameIsVouched, allIsVouched) REPLACE (CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action)
+FROM swept WHERE NOT nameIsVouched OR isSameFile AND NOT allIsVouched
+{{if not .Overtaken}}UNION ALL BY NAME SELECT * FROM changes WHERE ordinal IS NOT NULL{{end}}
 {{end}}
 
 {{define "drop probes"}}DROP TABLE probes{{end}}
-{{define "drop verdicts"}}DROP TABLE verdicts{{end}}
 {{define "make allowed the changes"}}ALTER TABLE allowed RENAME TO changes{{end}}
 
 {{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}

@@ -3,16 +3,12 @@
 {{define "forget rows"}}DELETE FROM object_metadata WHERE {{template "in scope" .}}{{end}}
 {{define "forget scans"}}
 DELETE FROM scans WHERE {{template "in store"}}
-  AND CASE WHEN scheme = 'file' THEN {{template "name in scope" .}} ELSE low >= @low0 AND high <= @high0 END
+  AND CASE WHEN scheme = 'file' THEN {{template "name in scope" .}} ELSE startAt >= @low0 AND endBefore <= @high0 END
 {{end}}
 {{define "forget mounts"}}DELETE FROM scan_mounts WHERE @scheme = 'file' AND bucket = @bucket AND {{template "name in scope" .}}{{end}}
 
-{{define "find unseen rows"}}CREATE OR REPLACE TEMP TABLE unseen_keys AS {{template "unseen" .}} SELECT * FROM unseen{{end}}
-
-{{define "forget unseen rows"}}
-DELETE FROM object_metadata WHERE EXISTS (
-  SELECT 1 FROM unseen_keys AS u WHERE u.keyHigh = object_metadata.keyHigh AND u.keyLow = object_metadata.keyLow)
-{{end}}
+{{define "find unseen rows"}}CREATE TEMP TABLE changes AS {{template "unseen" .}} SELECT place, 'forget' AS action FROM unseen{{end}}
+{{define "forget unseen rows"}}DELETE FROM object_metadata USING changes AS c WHERE {{template "is the row of c in the slice"}}{{end}}
 
 -- A noncurrent version still exists. Any other ended row tells a late event that
 -- its object is gone, except the row of a file that a newer row has replaced.

@@ -1,8 +1,8 @@
 -- The record of what was listed.
 
 {{define "current scans"}}
-SELECT scanId, scheme, bucket, name, low, high, timeStarted, timeFinished, objects, kept, errors, skipped, options
-FROM scans WHERE NOT superseded ORDER BY scheme, bucket, name, low, timeStarted
+SELECT scanId, scheme, bucket, name, startAt, endBefore, timeStarted, timeFinished, objects, kept, errors, skipped, options
+FROM scans WHERE NOT superseded ORDER BY scheme, bucket, name, startAt, timeStarted
 {{end}}
 
 {{define "record coverage"}}
@@ -18,9 +18,9 @@ SELECT @scanId, url, reason, message, @started FROM staged_gaps WHERE message IS
 {{end}}
 
 {{define "record scan"}}
-INSERT INTO scans (scanId, url, scheme, bucket, name, low, high, options, attributes, timeStarted, timeFinished,
+INSERT INTO scans (scanId, url, scheme, bucket, name, startAt, endBefore, options, attributes, timeStarted, timeFinished,
   objects, bytes, added, changed, deleted, kept, errors, skipped, superseded)
-VALUES (@scanId, @url, @scheme, @bucket, @root, @firstKey, @endKey, @options, @attributes, @started, @finished,
+VALUES (@scanId, @url, @scheme, @bucket, @root, @startAt, @endBefore, @options, @attributes, @started, @finished,
   @objects, @bytes, @added, @changed, @deleted, @kept, @errors, @skipped, FALSE)
 {{end}}
 

@@ -21,7 +21,7 @@ FROM (
 ) AS files
 {{end}}
 
--- `swept` says of each row of `probes` whether it lies in a gap of the scan, and
+-- `swept` has each row of `probes`, less its name, and says whether it lies in a gap of the scan, and
 -- whether another scan vouches for it: one that started later, or one of those
 -- rooted from @innerLow to @innerHigh that is still current. A scan without
 -- attributes vouches for the name only. Gaps and probes can
@@ -42,20 +42,19 @@ other_levels AS (
 ),
 other_edges AS (SELECT name, attributes, CASE WHEN level = 1 THEN 1 WHEN level - step = 1 THEN -1 ELSE 0 END AS step FROM other_levels),
 own_gaps AS (SELECT low, high FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL),
-points AS (
-  SELECT name, 1 AS isProbe, keyHigh, keyLow, 0 AS gapStep, 0 AS nameStep, 0 AS fullStep FROM probes
-  UNION ALL SELECT low, 0, NULL, NULL, 1, 0, 0 FROM own_gaps
-  UNION ALL SELECT high, 0, NULL, NULL, -1, 0, 0 FROM own_gaps
-  UNION ALL SELECT name, 0, NULL, NULL, 0, step, CASE WHEN attributes THEN step ELSE 0 END FROM other_edges
+edges AS (
+  SELECT low AS name, 1 AS gapStep, 0 AS nameStep, 0 AS fullStep FROM own_gaps
+  UNION ALL SELECT high, -1, 0, 0 FROM own_gaps
+  UNION ALL SELECT name, 0, step, CASE WHEN attributes THEN step ELSE 0 END FROM other_edges
 ),
 swept AS (
-  SELECT * FROM (
-    SELECT isProbe, keyHigh, keyLow, sum(gapStep) OVER upward > 0 AS inGap,
-      sum(nameStep) OVER upward > 0 AS nameIsVouched, sum(fullStep) OVER upward > 0 AS allIsVouched
-    FROM points
-    WINDOW upward AS (ORDER BY name, isProbe ROWS UNBOUNDED PRECEDING)
-  ) AS running
-  WHERE isProbe = 1
+  SELECT * EXCLUDE (name, gapStep, nameStep, fullStep, isProbe),
+    coalesce(sum(gapStep) OVER upward, 0) > 0 AS inGap,
+    coalesce(sum(nameStep) OVER upward, 0) > 0 AS nameIsVouched,
+    coalesce(sum(fullStep) OVER upward, 0) > 0 AS allIsVouched
+  FROM (SELECT *, TRUE AS isProbe FROM probes UNION ALL BY NAME SELECT *, FALSE AS isProbe FROM edges) AS points
+  WINDOW upward AS (ORDER BY name, isProbe ROWS UNBOUNDED PRECEDING)
+  QUALIFY isProbe
 )
 {{end}}
 

@@ -6,21 +6,21 @@ WITH counted AS (
 {{template "totals of counted"}}
 {{end}}
 
--- `unseen` holds the live rows of the scope that lie in a gap of the scan, and
+-- `unseen` holds the rows of the scope, live or not, that lie in a gap of the scan, and
 -- that no other scan looks after.
 {{define "unseen"}}
 WITH
 probes AS (
-  SELECT keyHigh, keyLow, name FROM object_metadata
-  WHERE {{template "in scope" .}} AND timeDeleted IS NULL AND timeRecorded < @started
+  SELECT rowid AS place, timeDeleted IS NULL AS isLive, name FROM object_metadata
+  WHERE {{template "in scope" .}} AND timeRecorded < @started
     AND name >= (SELECT min(low) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
     AND name < (SELECT max(high) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
 ),
 {{template "swept" .}},
-unseen AS (SELECT keyHigh, keyLow FROM swept WHERE inGap AND NOT nameIsVouched)
+unseen AS (SELECT place, isLive FROM swept WHERE inGap AND NOT nameIsVouched)
 {{end}}
 
-{{define "count unseen"}}{{template "unseen" .}} SELECT count(*) FROM unseen{{end}}
+{{define "count unseen"}}{{template "unseen" .}} SELECT count(*) FROM unseen WHERE isLive{{end}}
 
 {{define "first errors"}}
 SELECT url, message, count(*) OVER ()

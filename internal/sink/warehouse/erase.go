@@ -38,7 +38,7 @@ func (w *Warehouse) Forget(ctx context.Context, places []Place, onlyUnseen bool)
 			}
 			for _, p := range parts[i] {
 				if p.scan.kept > 0 {
-					results[i].Rows += p.runner(run).exec("find unseen rows", "forget unseen rows")
+					results[i].Rows += forgetUnseen(p.runner(run))
 				}
 			}
 		}
@@ -46,6 +46,15 @@ func (w *Warehouse) Forget(ctx context.Context, places []Place, onlyUnseen bool)
 		return nil
 	})
 	return results, suggestLoad(err, places)
+}
+
+func forgetUnseen(run runner) (rows int64) {
+	run.exec("find unseen rows")
+	for _, slice := range changedSlices(run) {
+		rows += run.with(slice).exec("forget unseen rows")
+	}
+	run.exec("drop changes")
+	return rows
 }
 
 // Pruned says how much Prune erased.

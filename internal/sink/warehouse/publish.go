@@ -53,7 +53,7 @@ func findChanges(run runner) map[string]int64 {
 		for _, slice := range changedSlices(run) {
 			run.with(slice).exec("add probes")
 		}
-		run.exec("sweep probes", "drop probes", "apply verdicts", "drop verdicts", "drop changes", "make allowed the changes")
+		run.exec("sweep probes", "drop probes", "drop changes", "make allowed the changes")
 	}
 	counts := map[string]int64{}
 	for _, row := range run.rows("count changes") {
@@ -109,7 +109,7 @@ func recordScan(run runner, listing *listing, p Published) {
 		bytes = p.Bytes.Int
 	}
 	run.with(schema.Params{
-		"url": p.Scope.String(), "root": p.Scope.Root, "firstKey": p.Scope.Bounds.Low, "endKey": p.Scope.Bounds.High,
+		"url": p.Scope.String(), "root": p.Scope.Root, "startAt": p.Scope.Bounds.Low, "endBefore": p.Scope.Bounds.High,
 		"options": listing.Options, "attributes": run.shape.Attributes,
 		"objects": p.Objects, "bytes": bytes, "added": p.Added, "changed": p.Changed, "deleted": p.Deleted, "kept": p.Kept,
 		"errors": listing.errors, "skipped": listing.skipped,

@@ -38,6 +38,10 @@ func Run(t *testing.T, newEngine NewEngine) {
 		"a later load wins only where it looked": laterLoadsThatSawLess,
 		"newer knowledge wins":                   newerKnowledge,
 		"a clock that is set back loses nothing": clockSetBack,
+		"generations keep their rows":            generations,
+		"a load without ACLs blanks none":        loadsWithoutACLs,
+		"a failed range keeps its rows":          failedRanges,
+		"shards make up a scope":                 shards,
 		"status":                                 status,
 		"forget":                                 forget,
 		"prune":                                  prune,
@@ -131,8 +135,12 @@ func (l Listing) batch() *object.Batch {
 // Begin starts a load, and returns the function that writes the listing and commits.
 func (s *Store) Begin(listing Listing) (finish func() (warehouse.Published, error)) {
 	batch := listing.batch()
+	return s.begin(batch, object.FileFields(listing.Detail), listing.AllowVanished)
+}
+
+func (s *Store) begin(batch *object.Batch, fields []object.Field, allowVanished bool) (finish func() (warehouse.Published, error)) {
 	load, err := s.BeginLoad(s.ctx, warehouse.LoadRequest{
-		Targets: []warehouse.Target{{Scope: batch.Scope, Fields: object.FileFields(listing.Detail)}}, AllowVanished: listing.AllowVanished,
+		Targets: []warehouse.Target{{Scope: batch.Scope, Fields: fields}}, AllowVanished: allowVanished,
 	})
 	require.NoError(s.t, err)
 	return func() (warehouse.Published, error) {

@@ -39,9 +39,10 @@ func list(t *testing.T, root string, options Options) *sourcetest.Listing {
 func TestContract(t *testing.T) {
 	for name, options := range map[string]Options{"default": {}, "one worker": {Workers: 1}, "no stat": {NoStat: true}} {
 		t.Run(name, func(t *testing.T) {
-			sourcetest.Run(t, func(t *testing.T, names []string) (source.Lister, *object.Scope) {
-				return open(t, newTree(t, names...), options)
-			})
+			sourcetest.Run(t, func(t *testing.T, names []string) (source.Lister, func(string) *object.Scope) {
+				root := newTree(t, names...)
+				return NewLister(options), func(folder string) *object.Scope { return fileScope(root+folder, "") }
+			}, func(string) bool { return true })
 		})
 	}
 }

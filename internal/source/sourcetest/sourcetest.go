@@ -41,9 +41,10 @@ func Collect(t *testing.T, lister source.Lister, scope *object.Scope) *Listing {
 		for _, record := range batch.Records {
 			_, repeated := listing.Records[record.Name]
 			late := slices.ContainsFunc(listing.Marks, func(r object.Range) bool { return r.Low <= record.Name && record.Name < r.High })
-			if repeated || late || !object.InSubtree(scope.Root, record.Name) {
+			if repeated || late || !scope.Has(record.Name) {
 				return fmt.Errorf("%q is repeated (%t), after its mark (%t) or out of scope", record.Name, repeated, late)
 			}
+			record.Cloud = nil // it is only lent
 			listing.Records[record.Name] = record
 		}
 		listing.Gaps = append(listing.Gaps, batch.Gaps...)
@@ -56,7 +57,10 @@ func Collect(t *testing.T, lister source.Lister, scope *object.Scope) *Listing {
 }
 
 func (l *Listing) relative(name string) string {
-	return object.Unescape(strings.TrimPrefix(strings.TrimPrefix(name, l.Scope.Root), "/"))
+	if name = strings.TrimPrefix(name, l.Scope.Root); l.Scope.IsBucket() {
+		return name
+	}
+	return object.Unescape(strings.TrimPrefix(name, "/"))
 }
 
 // Names returns the real names of the records that are not directories, relative to the root and sorted.
@@ -89,42 +93,44 @@ func Numbered(prefix string, count int) []string {
 	return names
 }
 
-// Setup makes a new store with objects of these relative names, and returns a lister and the scope that holds them.
-type Setup func(t *testing.T, names []string) (source.Lister, *object.Scope)
+// Setup makes a new store with objects of these relative names. scopeOf gives the
+// scope that holds them all for "", and that of a folder for "/folder".
+type Setup func(t *testing.T, names []string) (lister source.Lister, scopeOf func(folder string) *object.Scope)
 
-// Run runs the suite that every source must pass.
-func Run(t *testing.T, setup Setup) {
+// Run runs the suite that every source must pass. canHold says which names its store allows.
+func Run(t *testing.T, setup Setup, canHold func(name string) bool) {
 	many := slices.Concat(Numbered("a/", 3000), Numbered("b/c/", 1500), Numbered("d", 500))
 
 	t.Run("awkward names are exact", func(t *testing.T) {
 		var names []string
 		for _, name := range testfs.AwkwardNames {
-			names = append(names, "files/"+name, name+"/"+name)
+			if canHold(name) {
+				names = append(names, "files/"+name, name+"/"+name)
+			}
 		}
-		lister, scope := setup(t, names)
-		assert.ElementsMatch(t, names, Collect(t, lister, scope).Names())
+		lister, scopeOf := setup(t, names)
+		assert.ElementsMatch(t, names, Collect(t, lister, scopeOf("")).Names())
 	})
 
 	t.Run("each object comes once", func(t *testing.T) {
-		lister, scope := setup(t, many)
-		listing := Collect(t, lister, scope)
+		lister, scopeOf := setup(t, many)
+		listing := Collect(t, lister, scopeOf(""))
 		assert.Equal(t, many, listing.Names())
 		assert.Empty(t, listing.Gaps)
 	})
 
 	t.Run("a scope ends at a slash", func(t *testing.T) {
-		lister, scope := setup(t, []string{"logs/a", "logs-old/b", "logs0"})
-		scope.Root += "/logs"
-		assert.Equal(t, []string{"a"}, Collect(t, lister, scope).Names())
+		lister, scopeOf := setup(t, []string{"logs/a", "logs-old/b", "logs0"})
+		assert.Equal(t, []string{"a"}, Collect(t, lister, scopeOf("/logs")).Names())
 	})
 
 	t.Run("an error of the sink or the end of the context stops it", func(t *testing.T) {
-		lister, scope := setup(t, many)
+		lister, scopeOf := setup(t, many)
 		stopped := errors.New("stopped")
 		for _, byContext := range []bool{false, true} {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			var returned atomic.Bool
-			err := lister.List(ctx, scope, object.Hints{}, func(*object.Batch) error {
+			err := lister.List(ctx, scopeOf(""), object.Hints{}, func(*object.Batch) error {
 				assert.False(t, returned.Load(), "emit was called after List returned")
 				if !byContext {
 					return stopped
