@@ -25,18 +25,21 @@ func alphabetOf(seen []rune) alphabet {
 	return a
 }
 
-// classOf returns the characters that tend to stand where r does.
-func classOf(r rune) alphabet {
+// classOf returns the characters that tend to stand where r does. Outside ASCII
+// they follow r for as far as those seen so far are spread.
+func classOf(r, spread rune) alphabet {
 	for _, class := range []interval{{'0', '9'}, {'a', 'z'}, {'A', 'Z'}} {
 		if class.first <= r && r <= class.last {
 			return alphabet{class}
 		}
 	}
 	if r > unicode.MaxASCII {
-		return alphabet{{r, min(r+32, unicode.MaxRune)}}
+		return alphabet{{r, min(r+max(spread, 32), unicode.MaxRune)}}
 	}
 	return nil
 }
+
+func (a alphabet) last() rune { return a[len(a)-1].last }
 
 func (a alphabet) size() (size int64) {
 	for _, i := range a {
@@ -49,7 +52,7 @@ func (a alphabet) size() (size int64) {
 func (a alphabet) spans(r rune) bool {
 	const near = 256
 	_, found := a.rank(r)
-	return found || r > unicode.MaxASCII && len(a) > 0 && r >= a[0].first-near && r <= a[len(a)-1].last
+	return found || r > unicode.MaxASCII && len(a) > 0 && r >= a[0].first-near && r <= a.last()
 }
 
 // rank returns how many characters are below r, and whether r is one.

@@ -185,7 +185,7 @@ func TestEveryLayoutIsListedInParallelWithLittleWaste(t *testing.T) {
 	for _, layout := range layouts.All {
 		requests, rounds := simulate(layout.Keys(pages * pageKeys))
 		t.Logf("%s: %d requests in %d rounds", layout.Name, requests, rounds)
-		assert.Less(t, rounds, pages/12, layout.Name)
+		assert.Less(t, rounds, pages/16, layout.Name)
 		assert.Less(t, requests, pages*3/2, layout.Name)
 	}
 
@@ -229,7 +229,7 @@ func TestThrottlingLowersTheRequestsInFlight(t *testing.T) {
 	names, gaps := list(t, pool, store, wholeBucket, object.Hints{Objects: 128 * hintedPiece, Sample: store.keys})
 	assert.Len(t, names, len(store.keys))
 	assert.Empty(t, gaps)
-	assert.Less(t, throttled, store.requests/2)
+	assert.Less(t, throttled, store.requests/3)
 }
 
 type storeFunc func(Request) Page
@@ -268,6 +268,10 @@ func TestASurveyOfAFractionGivesEvenShards(t *testing.T) {
 			assert.True(t, i == 0 || part.Low == parts[i-1].High)
 		}
 		t.Log(layout.Name, hints.Objects, sizes)
-		assert.Less(t, slices.Max(sizes), size/shards*3/2, layout.Name)
+		limit := size / shards * 5 / 4
+		if layout.Name == "users of uneven size" { // a sample cannot see a huge folder that it does not hit
+			limit = size / shards * 2
+		}
+		assert.Less(t, slices.Max(sizes), limit, layout.Name)
 	}
 }

@@ -14,6 +14,8 @@ const (
 	learnedDepth = 6
 	// maxSymbols is the size from which an alphabet is taken to be a whole interval of characters.
 	maxSymbols = 128
+	// richSlot is the number of characters from which those seen are taken to be all.
+	richSlot = 10
 	// maxSlots bounds the model's memory. It starts afresh beyond that.
 	maxSlots = 100_000
 	noLimit  = unicode.MaxRune + 1
@@ -48,7 +50,11 @@ type slot struct {
 }
 
 func (s *slot) add(r rune) {
-	switch at, found := slices.BinarySearch(s.seen, r); {
+	at, found := slices.BinarySearch(s.seen, r)
+	if at == len(s.seen) && r > s.limit { // that prefix was not typical
+		s.limit = noLimit
+	}
+	switch {
 	case found:
 	case len(s.seen) < maxSymbols:
 		s.seen = slices.Insert(s.seen, at, r)
@@ -135,25 +141,22 @@ func (m *model) alphabets(key []rune, depth int, doubt bool) []alphabet {
 	var varied alphabet
 	for i := len(key) - 1; i >= 0; i-- {
 		s := slots[i]
-		seen := alphabetOf(s.seen)
+		seen, top := alphabetOf(s.seen), s.seen[len(s.seen)-1]
+		rich, closed := len(s.seen) >= richSlot, s.limit != noLimit && !doubt
 		switch {
 		case !isWordRune(key[i]) && len(s.seen) == 1:
 			alphabets[i], varied = seen, nil
-			continue
-		case varied.size() > 1 && varied.spans(key[i]):
-			alphabets[i] = seen.union(varied)
-		case len(s.seen) >= 10:
+		case rich && (closed || key[i] < top && !doubt):
 			alphabets[i] = seen
+		case varied.spans(key[i]):
+			alphabets[i] = seen.union(varied)
 		default:
-			alphabets[i] = seen.union(classOf(key[i]))
+			alphabets[i] = seen.union(classOf(key[i], top-s.seen[0]))
 		}
-		if s.limit != noLimit && !doubt {
-			alphabets[i] = alphabets[i].within(s.seen[0], max(s.limit, s.seen[len(s.seen)-1]))
-			if len(s.seen) >= 10 {
-				alphabets[i] = seen
-			}
+		if closed {
+			alphabets[i] = alphabets[i].within(s.seen[0], max(s.limit, top))
 		}
-		if len(s.seen) >= 10 && s.limit != noLimit {
+		if rich && s.limit != noLimit {
 			varied = seen
 		}
 	}

@@ -36,6 +36,8 @@ type span struct {
 	trusted bool
 	// sinceCut counts the keys listed since the span was made or cut.
 	sinceCut float64
+	// promised is the estimate that it had then.
+	promised float64
 }
 
 // planner decides where to cut. It does no I/O and takes no locks.
@@ -48,7 +50,7 @@ type planner struct {
 }
 
 func (p *planner) newSpan(bounds object.Range, expected float64) *span {
-	s := &span{Range: bounds, request: bounds}
+	s := &span{Range: bounds, request: bounds, promised: expected}
 	p.spans++
 	p.estimate(s, expected)
 	return s
@@ -98,7 +100,7 @@ func (p *planner) cut(s *span, records []object.Record, workers int) []*span {
 	s.trusted = false
 	ruler := newRuler(&p.model, first, s.Low, len(records), false)
 	ahead := ruler.keysUpTo(s.High)
-	if ahead < 2*minPiece && s.sinceCut > 2*minPiece { // it has outlived the model's idea of it
+	if ahead < 2*minPiece && s.sinceCut > min(1.5*s.promised+pageKeys, 2*minPiece) { // it has outlived the model's idea of it
 		ruler = newRuler(&p.model, first, s.Low, len(records), true)
 		ahead = ruler.keysUpTo(s.High)
 	}
@@ -132,10 +134,14 @@ func (p *planner) piece(workers int) float64 {
 }
 
 func (p *planner) cutAt(s *span, ruler ruler, distances []float64, ahead float64) (parts []*span) {
+	// Keys that start with a character the model has not met would otherwise wait for all before them.
+	if end := ruler.end(); len(distances) > 0 && end < s.High && p.canCutAt(end) && s.Low < end {
+		parts, s.High = append(parts, p.newSpan(object.Range{Low: end, High: s.High}, 0)), end
+	}
 	for i := len(distances) - 1; i >= 0; i-- {
 		if key := ruler.keyAfter(distances[i]); s.Low < key && key < s.High && p.canCutAt(key) {
 			parts = append(parts, p.newSpan(object.Range{Low: key, High: s.High}, max(ahead-distances[i], 0)))
-			s.High, s.sinceCut, ahead = key, 0, distances[i]
+			s.High, s.sinceCut, s.promised, ahead = key, 0, distances[i], distances[i]
 			p.estimate(s, ahead)
 		}
 	}

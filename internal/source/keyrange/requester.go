@@ -18,10 +18,11 @@ import (
 )
 
 const (
-	// The window of requests in flight shrinks by a factor when the store
-	// throttles, and grows by a step with each reply.
+	// The window of requests in flight shrinks by a factor when the store throttles.
+	// Each reply widens it by a share, so some fifty make up for one refusal.
 	windowFactor = 0.7
-	windowStep   = 0.25
+	windowGrowth = 1.0 / 128
+	leastGrowth  = 0.05
 )
 
 var (
@@ -133,7 +134,7 @@ func (r *requester) leave(epoch int, outcome error) {
 	defer r.mu.Unlock()
 	switch transient, _ := errors.AsType[TransientError](outcome); {
 	case outcome == nil:
-		r.window = min(r.window+windowStep, float64(r.pool.limits.Workers))
+		r.window = min(r.window+max(r.window*windowGrowth, leastGrowth), float64(r.pool.limits.Workers))
 	case transient.Throttled && epoch == r.epoch:
 		r.window = max(r.window*windowFactor, 1)
 		r.epoch++

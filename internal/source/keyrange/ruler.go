@@ -58,3 +58,6 @@ func (r ruler) keyAfter(keys float64) string {
 	}
 	return string(runes)
 }
+
+// end returns the first string past all that the ruler can spell.
+func (r ruler) end() string { return string(r.places[0].last() + 1) }
