@@ -17,13 +17,9 @@ import (
 	"inventory/internal/object"
 )
 
-const (
-	// The window of requests in flight shrinks by a factor when the store throttles.
-	// Each reply widens it by a share, so some fifty make up for one refusal.
-	windowFactor = 0.7
-	windowGrowth = 1.0 / 128
-	leastGrowth  = 0.05
-)
+// Each refusal takes one request off the window of those in flight, and each
+// reply adds this much. So the window settles where one request in twenty is refused.
+const windowGrowth = 0.05
 
 var (
 	errUnsorted = errors.New("the reply is not in the order of its keys")
@@ -41,8 +37,6 @@ type requester struct {
 	hasRoom  sync.Cond
 	inFlight int
 	window   float64
-	// epoch counts the shrinkings, so that requests that fail together shrink the window once.
-	epoch int
 }
 
 func newRequester(pool *Pool, store Store) *requester {
@@ -103,8 +97,8 @@ func (r *requester) retry(ctx context.Context, request Request, use func(Page)) 
 }
 
 func (r *requester) once(ctx context.Context, request Request, use func(Page)) (err error) {
-	epoch := r.enter()
-	defer func() { r.leave(epoch, err) }()
+	r.enter()
+	defer func() { r.leave(err) }()
 	limits := r.pool.limits
 	r.limiter.SetLimit(rate.Limit(limits.Rate * math.Exp2(min(float64(time.Since(r.started)/limits.RateDoubling), 20))))
 	if err := r.limiter.Wait(ctx); err != nil {
@@ -119,25 +113,23 @@ func (r *requester) once(ctx context.Context, request Request, use func(Page)) (
 	}
 }
 
-func (r *requester) enter() (epoch int) {
+func (r *requester) enter() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for r.inFlight >= int(r.window) {
 		r.hasRoom.Wait()
 	}
 	r.inFlight++
-	return r.epoch
 }
 
-func (r *requester) leave(epoch int, outcome error) {
+func (r *requester) leave(outcome error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch transient, _ := errors.AsType[TransientError](outcome); {
 	case outcome == nil:
-		r.window = min(r.window+max(r.window*windowGrowth, leastGrowth), float64(r.pool.limits.Workers))
-	case transient.Throttled && epoch == r.epoch:
-		r.window = max(r.window*windowFactor, 1)
-		r.epoch++
+		r.window = min(r.window+windowGrowth, float64(r.pool.limits.Workers))
+	case transient.Throttled:
+		r.window = max(r.window-1, 1)
 	}
 	r.inFlight--
 	r.hasRoom.Broadcast()
