@@ -6,6 +6,8 @@ WITH counted AS (
 {{template "totals of counted"}}
 {{end}}
 
+{{define "extent of gaps"}}SELECT min(low), max(high) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL{{end}}
+
 -- `unseen` holds the rows of the scope, live or not, that lie in a gap of the scan, and
 -- that no other scan looks after.
 {{define "unseen"}}
@@ -13,8 +15,7 @@ WITH
 probes AS (
   SELECT rowid AS place, timeDeleted IS NULL AS isLive, name FROM object_metadata
   WHERE {{template "in scope" .}} AND timeRecorded < @started
-    AND name >= (SELECT min(low) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
-    AND name < (SELECT max(high) FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL)
+    AND name >= @firstGap AND name < @lastGapEnd
 ),
 {{template "swept" .}},
 unseen AS (SELECT place, isLive FROM swept WHERE inGap AND NOT nameIsVouched)

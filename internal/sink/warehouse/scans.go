@@ -72,7 +72,9 @@ func (p part) runner(run runner) runner {
 	if outer.IsBucket() {
 		inner = object.Range{Low: outer.Root + "\x01", High: outer.Bounds.High}
 	}
+	gaps := run.with(schema.Params{"scanId": p.scan.id}).row("extent of gaps")
 	return run.inScope(p.scope).with(schema.Params{
+		"firstGap": gaps.at(0).Text, "lastGapEnd": gaps.at(1).Text,
 		"scanId": p.scan.id, "started": p.scan.started, "innerLow": inner.Low, "innerHigh": inner.High,
 		"isWholeScan": *p.scope == *outer, "urlPrefix": int64(len([]rune(p.scope.URL("")))),
 	})
