@@ -26,6 +26,8 @@ var Bookkeeping = []Table{
 		{Name: "endBefore", Type: Text, Doc: "In a bucket, the first key after it."},
 		{Name: "options", Type: Text, Doc: "The flags that narrowed the listing."},
 		{Name: "attributes", Type: Boolean, Doc: "False after --no-stat."},
+		{Name: "versions", Type: Boolean, Doc: "True after --versions."},
+		{Name: "acls", Type: Boolean, Doc: "True after --acls."},
 		{Name: "timeStarted", Type: Timestamp, Doc: "When the load began."},
 		{Name: "timeFinished", Type: Timestamp, Doc: "When its listing was over and it began to publish."},
 		{Name: "objects", Type: Integer, Doc: "Objects listed."},

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
@@ -20,14 +21,6 @@ import (
 	"inventory/internal/testfs/fakegcs"
 	"inventory/internal/testfs/layouts"
 )
-
-func standIn(t *testing.T) *fakegcs.Server {
-	t.Helper()
-	server := fakegcs.New()
-	t.Cleanup(server.Close)
-	t.Setenv("STORAGE_EMULATOR_HOST", server.URL)
-	return server
-}
 
 func (c cli) urls() []string { return strings.Fields(c.value("SELECT url FROM objects ORDER BY url")) }
 
@@ -91,7 +84,7 @@ func TestTheLoadersCommandsWorkOnTheEmulator(t *testing.T) {
 }
 
 func TestEveryColumnReachesEverySink(t *testing.T) {
-	standIn(t).Put("bucket", fakegcs.Object{
+	fakegcs.Start(t).Put("bucket", fakegcs.Object{
 		Name: "a/\uef80.TXT", Generation: 1<<53 + 1, Size: 5,
 		Members: `,"cacheControl":"cc","contentDisposition":"cd","contentEncoding":"ce","contentLanguage":"cl","customTime":"2020-01-01T00:00:00Z",` +
 			`"kmsKeyName":"key","componentCount":2,"eventBasedHold":true,"temporaryHold":false,"retentionExpirationTime":"2030-01-01T01:00:00+01:00",` +
@@ -132,7 +125,7 @@ func TestEveryColumnReachesEverySink(t *testing.T) {
 }
 
 func TestTroubleWithOneBucketOrRangeStopsNothingElse(t *testing.T) {
-	server, c, root := standIn(t), newCLI(t), testfs.TempDir(t)
+	server, c, root := fakegcs.Start(t), newCLI(t), testfs.TempDir(t)
 	keys := layouts.All[0].Keys(3000)
 	server.Put("good", fakegcs.Named("a")...)
 	server.Put("flaky", fakegcs.Named(keys...)...)
@@ -151,14 +144,35 @@ func TestTroubleWithOneBucketOrRangeStopsNothingElse(t *testing.T) {
 	assert.Contains(t, messages, fmt.Sprintf("list from %q ", keys[1000]))
 	assert.Equal(t, "1\nflaky\t2999\ngood\t1", c.value("SELECT bucket, count(*) FROM objects GROUP BY 1 ORDER BY 1"))
 
+	assert.Contains(t, c.do("status", "gs://flaky", "--format", "ndjson"), `"unseen":1999`)
+
 	both := c.do("cat", "gs://good", "gs://good/", root)
 	assert.Equal(t, 2, strings.Count(both, "\n"))
 	assert.Equal(t, 1, strings.Count(both, "updatedNs"))
 	c.exits(exitFailed, "load", "gs://missing")
 }
 
+func TestAKnownBucketThatIsLostOrEmptiedKeepsItsRows(t *testing.T) {
+	server, c := fakegcs.Start(t), newCLI(t)
+	var forbidden atomic.Bool
+	server.Fault = func(int64, string, url.Values) int { return map[bool]int{true: http.StatusForbidden}[forbidden.Load()] }
+	server.Put("large", fakegcs.Named(layouts.All[1].Keys(17_000)...)...)
+	server.Put("other", fakegcs.Named("a")...)
+	c.do("load", "gs://large")
+
+	forbidden.Store(true)
+	_, messages := c.exits(exitFailed, "load", "gs://large", "--skip-unreadable")
+	assert.Equal(t, 1, strings.Count(messages, "403"))
+	forbidden.Store(false)
+	server.Put("large")
+	c.exits(exitFailed, "load", "gs://large")
+	_, messages = c.exits(exitPartial, "load", "gs://large", "gs://other")
+	assert.Contains(t, messages, "gs://large/ has nothing in it, but the inventory has 17,000 objects there")
+	assert.Equal(t, "17001", c.value("SELECT count(*) FROM objects"))
+}
+
 func TestShardsLoadTheWholeBucketSideBySide(t *testing.T) {
-	server, c := standIn(t), newCLI(t)
+	server, c := fakegcs.Start(t), newCLI(t)
 	keys := layouts.All[4].Keys(6000)
 	server.Put("bucket", fakegcs.Named(keys...)...)
 	for _, source := range []string{"the bucket", "the warehouse"} {
@@ -179,7 +193,8 @@ func TestShardsLoadTheWholeBucketSideBySide(t *testing.T) {
 		assert.True(t, slices.Equal(keys, strings.Split(c.value("SELECT name FROM object_metadata ORDER BY name"), "\n")), source)
 		assert.Equal(t, "3\ttrue", c.value("SELECT count(*), bool_and(objects BETWEEN 1900 AND 2100) FROM scans WHERE NOT superseded"), source)
 	}
-	server.Put("tiny", fakegcs.Named("a", "b")...)
+	server.Put("tiny", fakegcs.Named("a", "b\uef80")...)
+	assert.Equal(t, "0\t\tb\uef80\t1\n1\tb\uef80\t\t1\n", c.do("split", "gs://tiny", "-n", "2", "--format", "lines"))
 	_, messages := c.exits(exitFailed, "split", "gs://tiny", "-n", "3")
 	assert.Contains(t, messages, "too few keys for 3 shards; try -n 2")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -68,11 +69,18 @@ func (a *app) runLoad(ctx context.Context, scopes []string, options *loadOptions
 	if err != nil {
 		return err
 	}
+	var left []error
 	for _, published := range loading.Published {
-		a.log.Info(describePublished(published))
+		if left = append(left, published.Refusal); published.Refusal == nil {
+			a.log.Info(describePublished(published))
+		}
 	}
 	a.log.Info(fmt.Sprintf("loaded into %s in %s", store, since(started)))
-	return a.reportGaps(summary, "Earlier rows there were kept; the table scan_errors has each cause")
+	left = append(left, a.reportGaps(summary, "Earlier rows there were kept; the table scan_errors has each cause"))
+	if err := errors.Join(left...); err != nil {
+		return partialError{err}
+	}
+	return nil
 }
 
 func describePublished(p warehouse.Published) string {

@@ -83,6 +83,6 @@ func shardsResult(scope object.Scope, shards []open.Shard) tabular.Result {
 		rows = append(rows, []tabular.Value{{Int: int64(i)}, {Text: bounds.Low}, {Text: bounds.High}, {Int: shard.Objects}})
 	}
 	return tabular.Of([]tabular.Column{
-		{Name: "shard", Kind: tabular.Integer}, {Name: "startAt"}, {Name: "endBefore"}, {Name: "objects", Kind: tabular.Integer},
+		{Name: "shard", Kind: tabular.Integer}, {Name: "startAt", Keys: true}, {Name: "endBefore", Keys: true}, {Name: "objects", Kind: tabular.Integer},
 	}, rows)
 }

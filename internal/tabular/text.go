@@ -28,7 +28,7 @@ func (w *rawWriter) write(row []Value) error {
 		if text := exact(w.columns[i].Kind, value); w.terminal {
 			line = append(line, quote.Terminal(text)...)
 		} else {
-			line = append(line, realBytes(w.columns[i].Name, text, inBucket)...)
+			line = append(line, realBytes(w.columns[i].Name, text, inBucket || w.columns[i].Keys)...)
 		}
 	}
 	_, err := w.output.Write(append(line, w.after))

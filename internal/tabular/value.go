@@ -42,6 +42,8 @@ type Column struct {
 	Scale int
 	// Seconds marks a length of time, which a terminal shows in words.
 	Seconds bool
+	// Keys marks text from a bucket, which has no stored form to undo.
+	Keys bool
 }
 
 // Value is one cell.

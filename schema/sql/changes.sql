@@ -43,7 +43,8 @@ SELECT count(*), NULL FROM {{template "seen" .}} AS s
 --   delete    not seen in a place that was listed in full: end the row
 --   touch     the same version with another atime or owner's name: update those
 --   fill      the first attributes of a file, or other metadata or state of a generation: update all
--- ordinal identifies the staged row, and place the stored one.
+-- ordinal identifies the staged row, and place the stored one. isDetail marks what
+-- a load that asks for less cannot know. For a generation, that is true whenever it was listed.
 -- The join carries hashes and not names, which keeps it small.
 {{define "find changes"}}
 CREATE TEMP TABLE changes AS
@@ -51,7 +52,8 @@ WITH
 {{if .Bucket}}{{template "compared generations" .}}{{else}}{{template "compared files" .}}{{end}},
 newer AS (SELECT keyHigh, keyLow FROM object_metadata WHERE timeRecorded > @started OR timeRevised > @started)
 SELECT * EXCLUDE (keyHigh, keyLow) FROM compared AS c
-WHERE action IS NOT NULL AND NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow)
+WHERE action IS NOT NULL AND (
+  {{if .Bucket}}isDetail OR{{end}} NOT EXISTS (SELECT 1 FROM newer WHERE newer.keyHigh = c.keyHigh AND newer.keyLow = c.keyLow))
 {{end}}
 
 {{define "compared files"}}
@@ -59,7 +61,7 @@ live AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scop
 compared AS (
   SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
     {{- if .Attributes}} s.timeAccessed, s.userName, s.groupName,{{end}}
-    s.type = l.type AND s.inode IS NOT DISTINCT FROM l.inode AS isSameFile,
+    s.type = l.type AND s.inode IS NOT DISTINCT FROM l.inode AS isDetail,
     CASE
       WHEN l.keyHigh IS NULL THEN 'add'
       WHEN s.keyHigh IS NULL THEN 'delete'
@@ -80,25 +82,30 @@ compared AS (
 stored AS (SELECT *, rowid AS place FROM object_metadata WHERE {{template "in scope" .}}),
 joined AS (
   SELECT coalesce(s.keyHigh, l.keyHigh) AS keyHigh, coalesce(s.keyLow, l.keyLow) AS keyLow, s.ordinal, l.place,
-    l.timeDeleted IS NULL AS wasLive,
+    l.keyHigh IS NOT NULL AND l.timeDeleted IS NULL AS wasLive,
+    {{if .Versions}}s.timeDeleted IS NOT NULL{{else}}FALSE{{end}} AS isNoncurrent,
+    s.fingerprint IS NOT DISTINCT FROM l.fingerprint
+      AND l.endReason IS NOT DISTINCT FROM {{if .Versions}}s.endReason{{else}}NULL{{end}} AS isAlike,
     CASE
       WHEN l.keyHigh IS NULL THEN 'add'
       WHEN s.keyHigh IS NULL THEN CASE WHEN l.timeDeleted IS NULL {{if .Versions}}OR l.endReason = 'noncurrent'{{end}} THEN 'delete' END
-      WHEN s.fingerprint IS DISTINCT FROM l.fingerprint
-        OR l.endReason IS DISTINCT FROM {{if .Versions}}s.endReason{{else}}NULL{{end}}
-        {{if .ACLs}}OR s.access <> l.access{{end}} THEN 'fill'
+      WHEN NOT isAlike {{if .ACLs}}OR s.access <> l.access{{end}} THEN 'fill'
     END AS action
   FROM (SELECT *{{if .ACLs}}, hash(acl, owner) AS access{{end}} FROM {{template "seen" .}} AS s) AS s
   FULL JOIN (SELECT *{{if .ACLs}}, hash(acl, owner) AS access{{end}} FROM stored) AS l
     ON s.keyHigh = l.keyHigh AND s.keyLow = l.keyLow AND s.generation IS NOT DISTINCT FROM l.generation
 ),
-compared AS (
-  SELECT keyHigh, keyLow, ordinal, place, FALSE AS isSameFile,
-    CASE WHEN action = 'delete' AND wasLive AND EXISTS (
-      SELECT 1 FROM staged_rows AS s
-      WHERE s.keyHigh = j.keyHigh AND s.keyLow = j.keyLow {{if .Versions}}AND s.timeDeleted IS NULL{{end}})
-    THEN 'supplant' ELSE action END AS action
+followed AS (
+  SELECT *, wasLive AND EXISTS (
+    SELECT 1 FROM staged_rows AS s
+    WHERE s.keyHigh = j.keyHigh AND s.keyLow = j.keyLow {{if .Versions}}AND s.timeDeleted IS NULL{{end}}) AS hasSuccessor
   FROM joined AS j WHERE action IS NOT NULL
+),
+compared AS (
+  SELECT keyHigh, keyLow, ordinal, place, action = 'add' AND isNoncurrent OR action = 'fill' AND isAlike AS isDetail,
+    CASE WHEN wasLive AND isNoncurrent THEN CASE WHEN hasSuccessor THEN 'supplant' ELSE 'delete' END END AS countsAs,
+    CASE WHEN action = 'delete' AND hasSuccessor THEN 'supplant' ELSE action END AS action
+  FROM followed
 )
 {{end}}
 
@@ -107,12 +114,12 @@ compared AS (
 {{define "start probes"}}
 CREATE TEMP TABLE probes AS
 {{if .Overtaken}}SELECT c.*, s.name FROM changes AS c JOIN staged_rows AS s USING (ordinal)
-{{else}}SELECT place, action, FALSE AS isSameFile, '' AS name FROM changes WHERE FALSE
+{{else}}SELECT place, action, FALSE AS isDetail, '' AS name FROM changes WHERE FALSE
 {{end}}
 {{end}}
 
 {{define "add probes"}}
-INSERT INTO probes BY NAME SELECT c.place, c.action, FALSE AS isSameFile, name FROM object_metadata, changes AS c
+INSERT INTO probes BY NAME SELECT c.place, c.action, FALSE AS isDetail, name FROM object_metadata, changes AS c
 WHERE c.ordinal IS NULL AND {{template "is the row of c in the slice"}}
 {{end}}
 
@@ -120,11 +127,13 @@ WHERE c.ordinal IS NULL AND {{template "is the row of c in the slice"}}
 CREATE TEMP TABLE allowed AS
 WITH {{template "swept" .}}
 SELECT * EXCLUDE (inGap, nameIsVouched, allIsVouched) REPLACE (CASE WHEN action = 'delete' AND inGap THEN 'keep' ELSE action END AS action)
-FROM swept WHERE NOT nameIsVouched OR isSameFile AND NOT allIsVouched
+FROM swept WHERE NOT nameIsVouched OR isDetail AND NOT allIsVouched
 {{if not .Overtaken}}UNION ALL BY NAME SELECT * FROM changes WHERE ordinal IS NOT NULL{{end}}
 {{end}}
 
 {{define "drop probes"}}DROP TABLE probes{{end}}
 {{define "make allowed the changes"}}ALTER TABLE allowed RENAME TO changes{{end}}
 
-{{define "count changes"}}SELECT action, count(*) FROM changes GROUP BY action{{end}}
+{{define "count changes"}}
+SELECT action, {{if .Bucket}}coalesce(countsAs, action){{else}}action{{end}}, count(*) FROM changes GROUP BY 1, 2
+{{end}}

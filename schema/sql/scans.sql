@@ -18,9 +18,9 @@ SELECT @scanId, url, reason, message, @started FROM staged_gaps WHERE message IS
 {{end}}
 
 {{define "record scan"}}
-INSERT INTO scans (scanId, url, scheme, bucket, name, startAt, endBefore, options, attributes, timeStarted, timeFinished,
+INSERT INTO scans (scanId, url, scheme, bucket, name, startAt, endBefore, options, attributes, versions, acls, timeStarted, timeFinished,
   objects, bytes, added, changed, deleted, kept, errors, skipped, superseded)
-VALUES (@scanId, @url, @scheme, @bucket, @root, @startAt, @endBefore, @options, @attributes, @started, @finished,
+VALUES (@scanId, @url, @scheme, @bucket, @root, @startAt, @endBefore, @options, @attributes, @versions, @acls, @started, @finished,
   @objects, @bytes, @added, @changed, @deleted, @kept, @errors, @skipped, FALSE)
 {{end}}
 

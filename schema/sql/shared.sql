@@ -23,29 +23,30 @@ FROM (
 
 -- `swept` has each row of `probes`, less its name, and says whether it lies in a gap of the scan, and
 -- whether another scan vouches for it: one that started later, or one of those
--- rooted from @innerLow to @innerHigh that is still current. A scan without
--- attributes vouches for the name only. Gaps and probes can
+-- rooted from @innerLow to @innerHigh that is still current. A scan that asked
+-- for less than this one vouches for the name only. Gaps and probes can
 -- both number millions, so they are sorted together and not joined.
 {{define "swept"}}
 other_ranges AS (
-  SELECT scanId, attributes, low, high, CASE WHEN gap IS NULL THEN 1 ELSE -1 END AS step
+  SELECT scanId, low, high, CASE WHEN gap IS NULL THEN 1 ELSE -1 END AS step,
+    attributes >= @attributes AND versions >= @versions AND acls >= @acls AS askedAsMuch
   FROM scan_coverage JOIN scans USING (scanId)
   WHERE {{template "in store"}} AND scanId <> @scanId
     AND (timeStarted > @started OR NOT superseded AND name >= @innerLow AND name < @innerHigh)
 ),
 other_levels AS (
-  SELECT name, attributes, step, sum(step) OVER (PARTITION BY scanId ORDER BY name ROWS UNBOUNDED PRECEDING) AS level
+  SELECT name, askedAsMuch, step, sum(step) OVER (PARTITION BY scanId ORDER BY name ROWS UNBOUNDED PRECEDING) AS level
   FROM (
-    SELECT scanId, attributes, low AS name, step FROM other_ranges
-    UNION ALL SELECT scanId, attributes, high, -step FROM other_ranges
+    SELECT scanId, askedAsMuch, low AS name, step FROM other_ranges
+    UNION ALL SELECT scanId, askedAsMuch, high, -step FROM other_ranges
   ) AS ends
 ),
-other_edges AS (SELECT name, attributes, CASE WHEN level = 1 THEN 1 WHEN level - step = 1 THEN -1 ELSE 0 END AS step FROM other_levels),
+other_edges AS (SELECT name, askedAsMuch, CASE WHEN level = 1 THEN 1 WHEN level - step = 1 THEN -1 ELSE 0 END AS step FROM other_levels),
 own_gaps AS (SELECT low, high FROM scan_coverage WHERE scanId = @scanId AND gap IS NOT NULL),
 edges AS (
   SELECT low AS name, 1 AS gapStep, 0 AS nameStep, 0 AS fullStep FROM own_gaps
   UNION ALL SELECT high, -1, 0, 0 FROM own_gaps
-  UNION ALL SELECT name, 0, step, CASE WHEN attributes THEN step ELSE 0 END FROM other_edges
+  UNION ALL SELECT name, 0, step, CASE WHEN askedAsMuch THEN step ELSE 0 END FROM other_edges
 ),
 swept AS (
   SELECT * EXCLUDE (name, gapStep, nameStep, fullStep, isProbe),

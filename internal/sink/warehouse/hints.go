@@ -9,7 +9,7 @@ import (
 	"inventory/schema"
 )
 
-// Hints returns what the inventory knows of the keys of a bucket's scope. It is empty unless all of the scope was loaded.
+// Hints returns what the inventory knows of the keys of a bucket's scope. It is empty unless all of the scope was loaded, without errors.
 func (w *Warehouse) Hints(ctx context.Context, scope *object.Scope) (hints object.Hints, err error) {
 	err = w.read(ctx, func(run runner) error {
 		hints = hintsFor(run, scope, currentScans(run))
@@ -30,7 +30,9 @@ func hintsFor(run runner, scope *object.Scope, scans []scan) (hints object.Hints
 	}
 	var loaded []*object.Scope
 	for _, s := range scans {
-		loaded = append(loaded, s.scope)
+		if s.errors == 0 {
+			loaded = append(loaded, s.scope)
+		}
 	}
 	if !scope.IsCoveredBy(loaded...) {
 		return hints

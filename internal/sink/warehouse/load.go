@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,6 +39,8 @@ type Published struct {
 	Objects                       int64
 	Bytes                         tabular.Value
 	Added, Changed, Deleted, Kept int64
+	// Refusal is set if the scope alone was left as it was.
+	Refusal error
 }
 
 // Load is the sink.Sink of a warehouse. It publishes all its scopes in one transaction.
@@ -68,7 +69,7 @@ type listing struct {
 	unmarked        []object.Range
 	mounts          []object.Mount
 	errors, skipped int64
-	// hasEntries is set if a gap shows that the root is not empty.
+	// hasEntries is set if a gap, or any record of a bucket, shows that the scope is not empty.
 	hasEntries bool
 }
 
@@ -106,36 +107,13 @@ func (w *Warehouse) BeginLoad(ctx context.Context, request LoadRequest) (*Load, 
 // ScratchPath implements sink.Scratcher.
 func (l *Load) ScratchPath() string { return l.warehouse.engine.ScratchPath() }
 
-// ordinalColumn numbers the staged rows, so that the later of two can be told.
-const ordinalColumn = "ordinal"
-
-// stagedFields adds to the listed columns those that publishing needs.
-func stagedFields(listed []object.Field) []object.Field {
-	var ordinal atomic.Int64
-	computed := func(name string, read func(*object.Record) int64) object.Field {
-		return object.Field{
-			Column: schema.Column{Name: name, Type: schema.Integer}, Required: true,
-			Number: func(r *object.Record) (int64, bool) { return read(r), true },
-		}
-	}
-	fields := slices.Concat(listed, object.NamePartFields, []object.Field{
-		computed(ordinalColumn, func(*object.Record) int64 { return ordinal.Add(1) }),
-		computed("keyHigh", func(r *object.Record) int64 { return r.Key().High }),
-		computed("keyLow", func(r *object.Record) int64 { return r.Key().Low }),
-	})
-	if object.HasField(listed, "size") {
-		fields = append(fields, computed("fingerprint", (*object.Record).Fingerprint))
-	}
-	return fields
-}
-
 // Hints returns what the inventory knew of one of the request's scopes.
 func (l *Load) Hints(scope *object.Scope) object.Hints { return l.byScope[scope].hints }
 
 // Write implements sink.Sink. The batch's scope must be one of the request's.
 func (l *Load) Write(batch *object.Batch) error {
 	listing := l.byScope[batch.Scope]
-	finished := len(batch.Gaps)+len(batch.Marks)+len(batch.Mounts) > 0 && listing.note(batch)
+	finished := (batch.Scope.IsBucket() || len(batch.Gaps)+len(batch.Marks)+len(batch.Mounts) > 0) && listing.note(batch)
 	// Publishing checks this again. Checking now spares the user a long listing.
 	for _, mount := range batch.Mounts {
 		if mount.Name == batch.Scope.Root && !l.request.AllowVanished {
@@ -155,6 +133,7 @@ func (l *listing) note(batch *object.Batch) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.mounts = append(l.mounts, batch.Mounts...)
+	l.hasEntries = l.hasEntries || l.Scope.IsBucket() && len(batch.Records) > 0
 	l.unmarked = slices.DeleteFunc(l.unmarked, func(r object.Range) bool { return slices.Contains(batch.Marks, r) })
 	for _, gap := range batch.Gaps {
 		if gap.Err != nil {
@@ -188,6 +167,9 @@ func (l *Load) Commit(ctx context.Context) error {
 				return err
 			}
 			published[slices.Index(l.listings, listing)] = result
+		}
+		if !slices.ContainsFunc(published, func(p Published) bool { return p.Refusal == nil }) {
+			return published[0].Refusal
 		}
 		supersede(run)
 		stages, err := l.warehouse.engine.CountStages()
@@ -225,5 +207,6 @@ func (l *Load) runner(run runner, listing *listing) runner {
 	}
 	return run.inScope(listing.Scope).with(schema.Params{
 		"scanId": listing.scanID, "started": l.started, "innerLow": "", "innerHigh": "",
+		"attributes": run.shape.Attributes, "versions": run.shape.Versions, "acls": run.shape.ACLs,
 	})
 }

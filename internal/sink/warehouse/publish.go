@@ -6,12 +6,19 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"inventory/internal/object"
 	"inventory/internal/quote"
 	"inventory/schema"
 )
 
 // publish brings one scope up to date, inside the load's transaction.
 func (l *Load) publish(run runner, listing *listing) (Published, error) {
+	// One bucket must not hold up the others, so this is checked before anything is written.
+	if run.shape.Bucket && !listing.hasEntries && !l.request.AllowVanished {
+		if live := run.row("count live rows").at(0).Int; live > 0 {
+			return Published{Scope: listing.Scope, Refusal: emptiedError(listing.Scope, live)}, nil
+		}
+	}
 	if err := listing.stage.Show(run.ctx, run.session); err != nil {
 		return Published{}, err
 	}
@@ -30,23 +37,26 @@ func (l *Load) publish(run runner, listing *listing) (Published, error) {
 	if run.shape.Virgin { // every change is an addition
 		published.Added = run.exec("insert rows")
 	} else {
-		counts := findChanges(run)
+		counts, tally := findChanges(run)
 		if !run.shape.Bucket && published.Objects == 1 && !listing.hasEntries && counts["delete"] > 0 && !l.request.AllowVanished {
-			return Published{}, fmt.Errorf("%s has nothing in it, but the inventory has %s there, so its disk or share may be missing. "+
-				"Nothing was changed. If they are really gone, load again with --allow-vanished",
-				quote.Shell(listing.Scope.String()), english.Plural(int(counts["delete"]), "object", ""))
+			return Published{}, emptiedError(listing.Scope, counts["delete"])
 		}
 		applyChanges(run, counts)
-		published.Added, published.Changed = max(counts["add"]-counts["supplant"], 0), counts["replace"]+counts["supplant"]+counts["fill"]
-		published.Deleted, published.Kept = counts["delete"], counts["keep"]
+		published.Added, published.Changed = max(tally["add"]-tally["supplant"], 0), tally["replace"]+tally["supplant"]+tally["fill"]
+		published.Deleted, published.Kept = tally["delete"], tally["keep"]
 	}
 	run.exec("drop repeats")
 	recordScan(run, listing, published)
 	return published, nil
 }
 
-// findChanges makes the table of changes, and counts them by action.
-func findChanges(run runner) map[string]int64 {
+func emptiedError(scope *object.Scope, live int64) error {
+	return fmt.Errorf("%s has nothing in it, but the inventory has %s there, and keeps them. "+
+		"If they are really gone, load again with --allow-vanished", quote.Shell(scope.String()), english.Plural(int(live), "object", ""))
+}
+
+// findChanges makes the table of changes, and counts them by action and by what they mean to a user.
+func findChanges(run runner) (counts, tally map[string]int64) {
 	run.exec("find changes")
 	if run.shape.Gaps || run.shape.Overtaken {
 		run.exec("start probes")
@@ -55,11 +65,12 @@ func findChanges(run runner) map[string]int64 {
 		}
 		run.exec("sweep probes", "drop probes", "drop changes", "make allowed the changes")
 	}
-	counts := map[string]int64{}
+	counts, tally = map[string]int64{}, map[string]int64{}
 	for _, row := range run.rows("count changes") {
-		counts[row[0].Text] = row[1].Int
+		counts[row[0].Text] += row[2].Int
+		tally[row[1].Text] += row[2].Int
 	}
-	return counts
+	return counts, tally
 }
 
 func applyChanges(run runner, counts map[string]int64) {
@@ -110,7 +121,7 @@ func recordScan(run runner, listing *listing, p Published) {
 	}
 	run.with(schema.Params{
 		"url": p.Scope.String(), "root": p.Scope.Root, "startAt": p.Scope.Bounds.Low, "endBefore": p.Scope.Bounds.High,
-		"options": listing.Options, "attributes": run.shape.Attributes,
+		"options": listing.Options,
 		"objects": p.Objects, "bytes": bytes, "added": p.Added, "changed": p.Changed, "deleted": p.Deleted, "kept": p.Kept,
 		"errors": listing.errors, "skipped": listing.skipped,
 	}).exec("record scan")

@@ -74,6 +74,7 @@ func (p part) runner(run runner) runner {
 	}
 	gaps := run.with(schema.Params{"scanId": p.scan.id}).row("extent of gaps")
 	return run.inScope(p.scope).with(schema.Params{
+		"attributes": false, "versions": false, "acls": false,
 		"firstGap": gaps.at(0).Text, "lastGapEnd": gaps.at(1).Text,
 		"scanId": p.scan.id, "started": p.scan.started, "innerLow": inner.Low, "innerHigh": inner.High,
 		"isWholeScan": *p.scope == *outer, "urlPrefix": int64(len([]rune(p.scope.URL("")))),

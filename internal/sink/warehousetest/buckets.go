@@ -16,6 +16,7 @@ type bucketListing struct {
 	prefix         string
 	shard, failed  object.Range
 	acls, versions bool
+	allowVanished  bool
 }
 
 func generation(name string, number int64) object.Record {
@@ -40,7 +41,7 @@ func (s *Store) beginBucket(l bucketListing, records ...object.Record) func() (w
 	if !l.failed.IsEmpty() {
 		batch.Gaps = []object.Gap{object.ErrorGap(l.failed.Low, os.ErrDeadlineExceeded, l.failed)}
 	}
-	return s.begin(batch, object.GCSFields(l.acls, l.versions), false)
+	return s.begin(batch, object.GCSFields(l.acls, l.versions), l.allowVanished)
 }
 
 func (s *Store) loadBucket(l bucketListing, records ...object.Record) [3]int64 {
@@ -69,15 +70,22 @@ func generations(s *Store) {
 	s.finish(slow)
 	assert.Equal(s.t, []string{"a 2 noncurrent", "a 4 deleted", "a 5 noncurrent", "b 1 deleted", "c 1 replaced", "c 2 "}, s.Rows(generationsSQL))
 
-	assert.Equal(s.t, [3]int64{0, 0, 1}, s.loadBucket(plain), "a bucket may be empty")
+	assert.Equal(s.t, [3]int64{0, 1, 0}, s.loadBucket(versions, noncurrent("a", 2), noncurrent("a", 5), noncurrent("c", 2), generation("c", 3)))
+	_, err := s.beginBucket(plain)()
+	require.ErrorContains(s.t, err, "--allow-vanished")
+	assert.Equal(s.t, [3]int64{0, 0, 1}, s.loadBucket(versions, noncurrent("a", 2), noncurrent("a", 5), noncurrent("c", 2), noncurrent("c", 3)))
+	s.loadBucket(plain, generation("d", 1))
+	assert.Equal(s.t, [3]int64{0, 0, 1}, s.loadBucket(bucketListing{allowVanished: true}))
 }
 
 func loadsWithoutACLs(s *Store) {
-	const state = "SELECT storageClass, acl[1].role, owner.entity FROM object_metadata"
+	const state = "SELECT storageClass, acl[1].role, owner.entity FROM objects"
 	record := generation("a", 1)
-	s.loadBucket(bucketListing{}, record)
 	record.Cloud.ACL, record.Cloud.Owner = `[{"role":"READER","generation":"1"}]`, `{"entity":"me"}`
-	s.loadBucket(bucketListing{acls: true}, record)
+	slow := s.beginBucket(bucketListing{acls: true, versions: true}, record, noncurrent("old", 1), generation("gone since", 1))
+	s.loadBucket(bucketListing{}, record)
+	s.finish(slow)
+	assert.Equal(s.t, []string{"a 1 ", "old 1 noncurrent"}, s.Rows(generationsSQL))
 	assert.Equal(s.t, [3]int64{}, s.loadBucket(bucketListing{acls: true}, record))
 	assert.Equal(s.t, [3]int64{}, s.loadBucket(bucketListing{}, record))
 	record.Cloud.StorageClass = "COLDLINE"
@@ -90,6 +98,9 @@ func failedRanges(s *Store) {
 	s.loadBucket(bucketListing{versions: true, failed: object.Range{Low: "b", High: "d"}}, generation("b", 2))
 	assert.Equal(s.t, []string{"a 1 deleted", "b 1 replaced", "b 2 ", "c 1 ", "c 2 noncurrent", "d 1 deleted"}, s.Rows(generationsSQL))
 	assert.Equal(s.t, []string{"gs://b/ objects=2 bytes=2 unseen=1 errors=[{gs://b/b i/o timeout}]"}, s.statusLines(nil))
+	hints, err := s.Hints(s.ctx, object.BucketScope("gs", "b", "", object.Range{}))
+	require.NoError(s.t, err)
+	assert.Zero(s.t, hints)
 }
 
 func shards(s *Store) {

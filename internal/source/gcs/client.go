@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -27,7 +28,7 @@ const (
 	requestTime = time.Minute
 	// discoveryTime bounds the library's retries, which have no end of their own.
 	discoveryTime = 2 * time.Minute
-	tokenTime     = 30 * time.Second
+	connectTime   = 30 * time.Second
 )
 
 // Client is a connection to the service, or to the emulator that STORAGE_EMULATOR_HOST names.
@@ -41,8 +42,12 @@ type Client struct {
 
 // Connect finds the Application Default Credentials, and checks that they give a token.
 func Connect(ctx context.Context, billingProject string) (*Client, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 0, 4096, requestTime
+	// With its own dialer, a transport speaks HTTP/1.1. A connection for each request
+	// spreads the load, and a reply that has to wait does so outside our memory.
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTime}).DialContext, TLSHandshakeTimeout: connectTime,
+		MaxIdleConnsPerHost: 4096, IdleConnTimeout: requestTime, ResponseHeaderTimeout: requestTime,
+	}
 	c := &Client{http: &http.Client{Transport: transport}, endpoint: serviceEndpoint, billingProject: billingProject}
 
 	var err error
@@ -75,7 +80,7 @@ func authenticate(ctx context.Context, transport http.RoundTripper) (*http.Clien
 	const advice = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file"
 	found, err := credentials.DetectDefault(&credentials.DetectOptions{Scopes: []string{storage.ScopeFullControl}})
 	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, tokenTime)
+		ctx, cancel := context.WithTimeout(ctx, connectTime)
 		defer cancel()
 		_, err = found.Token(ctx)
 	}

@@ -30,10 +30,11 @@ type decoder struct {
 	err error
 }
 
-// decode returns a page whose slices are valid until the next call.
-func (d *decoder) decode(body []byte, scope *object.Scope) (keyrange.Page, error) {
+// decode returns a page whose slices are valid until the next call. The service
+// always names the kind of its reply, which needsKind insists on; emulators may not.
+func (d *decoder) decode(body []byte, scope *object.Scope, needsKind bool) (keyrange.Page, error) {
 	reply, err := d.parser.ParseBytes(body)
-	if err != nil || !utf8.Valid(body) || !isListing(reply) {
+	if err != nil || !utf8.Valid(body) || !isListing(reply) || needsKind && !reply.Exists("kind") {
 		return keyrange.Page{}, keyrange.TransientError{Err: errors.New("the reply is cut off, or is not a list of objects")}
 	}
 	items := reply.GetArray("items")

@@ -26,20 +26,11 @@ import (
 	"inventory/internal/testfs/layouts"
 )
 
-func serve(t *testing.T) *fakegcs.Server {
-	t.Helper()
-	server := fakegcs.New()
-	t.Cleanup(server.Close)
-	t.Setenv("STORAGE_EMULATOR_HOST", strings.TrimPrefix(server.URL, "http://"))
-	return server
-}
-
-func connect(t *testing.T, billingProject string, options Options) *Lister {
+func connect(t *testing.T, billingProject string) *Lister {
 	t.Helper()
 	client, err := Connect(t.Context(), billingProject)
 	require.NoError(t, err)
-	options.RetryPause = time.Microsecond
-	return NewLister(client, options)
+	return NewLister(client, Options{RetryPause: time.Microsecond})
 }
 
 func scopeOf(bucket, prefix string) *object.Scope {
@@ -52,30 +43,30 @@ func TestContract(t *testing.T) {
 		for _, name := range names {
 			keys = append(keys, "root/"+name)
 		}
-		server := serve(t)
+		server := fakegcs.Start(t)
 		server.Put("bucket", fakegcs.Named(keys...)...)
 		server.PageSize = func(int64) int { return 70 }
-		return connect(t, "", Options{}), func(folder string) *object.Scope { return scopeOf("bucket", "root"+folder+"/") }
+		return connect(t, ""), func(folder string) *object.Scope { return scopeOf("bucket", "root"+folder+"/") }
 	}, func(name string) bool { return utf8.ValidString(name) && !strings.ContainsAny(name, "\r\n") })
 }
 
 func TestOddKeysAreExact(t *testing.T) {
 	keys := []string{"a//b", "/a", "./a", "a/../b", "bar/", "\x01\x1f", "\x7f", "é", "\U0010ffff", "\uef80", "a+b %41#?&", strings.Repeat("k", 1024)}
-	server := serve(t)
+	server := fakegcs.Start(t)
 	server.Put("bucket", append(fakegcs.Named(keys...), fakegcs.Object{Name: "placeholder/"})...)
 	server.PageSize = func(int64) int { return 2 }
-	records := sourcetest.Collect(t, connect(t, "", Options{}), scopeOf("bucket", "")).Records
+	records := sourcetest.Collect(t, connect(t, ""), scopeOf("bucket", "")).Records
 	require.Len(t, records, len(keys)+1)
 	assert.Equal(t, object.Dir, records["placeholder/"].Type)
 	for _, key := range keys {
 		assert.Equal(t, object.File, records[key].Type, "%q", key)
-		assert.Contains(t, sourcetest.Collect(t, connect(t, "", Options{}), scopeOf("bucket", key)).Records, key)
+		assert.Contains(t, sourcetest.Collect(t, connect(t, ""), scopeOf("bucket", key)).Records, key)
 	}
 }
 
 func TestNothingIsLostOrDoubledByBadPagesAndFaults(t *testing.T) {
 	keys := layouts.All[3].Keys(20_000)
-	server := serve(t)
+	server := fakegcs.Start(t)
 	server.Put("bucket", fakegcs.Named(keys...)...)
 	server.PageSize = func(request int64) int { return []int{300, 0, 1, 1000}[request%4] }
 	var mu sync.Mutex
@@ -88,13 +79,13 @@ func TestNothingIsLostOrDoubledByBadPagesAndFaults(t *testing.T) {
 		}
 		return []int{0, fakegcs.CutOff, 429, 0, 503, 0, 500, 408, 0}[request%9]
 	}
-	listing := sourcetest.Collect(t, connect(t, "", Options{}), scopeOf("bucket", ""))
+	listing := sourcetest.Collect(t, connect(t, ""), scopeOf("bucket", ""))
 	assert.Empty(t, listing.Gaps)
 	assert.Equal(t, keys, listing.Names())
 }
 
 func TestRefusalsAreGapsThatNameTheCause(t *testing.T) {
-	server := serve(t)
+	server := fakegcs.Start(t)
 	server.Put("paying", fakegcs.Named("a")...).RequesterPays = true
 	server.Fault = func(_ int64, bucket string, _ url.Values) int {
 		return map[string]int{"forbidden": http.StatusForbidden, "broken": http.StatusBadGateway}[bucket]
@@ -103,28 +94,31 @@ func TestRefusalsAreGapsThatNameTheCause(t *testing.T) {
 		"missing": "failed: the bucket does not exist", "forbidden": "denied: 403 Forbidden: Injected.",
 		"broken": "failed: 502 Bad Gateway: Injected. (tried 8 times)", "paying": "provided. Name the project that pays with --billing-project",
 	} {
-		gaps := sourcetest.Collect(t, connect(t, "", Options{}), scopeOf(bucket, "")).Gaps
+		gaps := sourcetest.Collect(t, connect(t, ""), scopeOf(bucket, "")).Gaps
 		require.Len(t, gaps, 1)
 		assert.Contains(t, string(gaps[0].Reason)+": "+gaps[0].Err.Error(), want)
 	}
-	assert.Len(t, sourcetest.Collect(t, connect(t, "payer", Options{}), scopeOf("paying", "")).Records, 1)
+	assert.Len(t, sourcetest.Collect(t, connect(t, "payer"), scopeOf("paying", "")).Records, 1)
 }
 
 func TestOnlyAListingPassesForOne(t *testing.T) {
-	for _, body := range []string{"", "<html>", `[]`, `{"error":{}}`, `{"kind":"storage#bucket"}`, `{"items":{}}`, `{"items":[{"name":"a"}`,
+	for _, body := range []string{
+		"", "<html>", `[]`, `{"error":{}}`, `{"kind":"storage#bucket"}`, `{"items":{}}`, `{"items":[{"name":"a"}`,
 		`{"items":[{}]}`, `{"items":[7]}`, "{\"items\":[{\"name\":\"\xff\"}]}", `{"items":[{"name":"a","size":"big"}]}`,
 		`{"items":[{"name":"a","metadata":[]}]}`, `{"items":[{"name":"a","updated":"today"}]}`,
 	} {
-		_, err := new(decoder).decode([]byte(body), nil)
+		_, err := new(decoder).decode([]byte(body), nil, false)
 		assert.Error(t, err, body)
 	}
+	_, err := new(decoder).decode([]byte("{}"), nil, true)
+	assert.Error(t, err)
 }
 
 func TestCostFollowsTheKindOfBucket(t *testing.T) {
-	server := serve(t)
+	server := fakegcs.Start(t)
 	server.Put("cold", fakegcs.Named("a")...).Members = `,"storageClass":"COLDLINE","locationType":"multi-region","hierarchicalNamespace":{"enabled":true}`
 	server.Put("plain")
-	lister := connect(t, "", Options{})
+	lister := connect(t, "")
 	names, err := lister.Buckets(t.Context(), fakegcs.Project)
 	require.NoError(t, err)
 	require.Equal(t, []string{"cold", "plain"}, names)
@@ -156,7 +150,7 @@ func TestRequestsCarryTheTokenOfTheDefaultCredentials(t *testing.T) {
 	require.NoError(t, os.WriteFile(subject, []byte("dummy"), 0o600))
 	require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, `{"type":"external_account","audience":"test","token_url":"%s/token",
 		"subject_token_type":"urn:ietf:params:oauth:token-type:jwt","credential_source":{"file":%q}}`, server.URL, subject), 0o600))
-	lister := connect(t, "", Options{})
+	lister := connect(t, "")
 	lister.client.endpoint = server.URL + "/"
 	assert.Equal(t, []string{"Bearer dummy"}, slices.Collect(maps.Keys(sourcetest.Collect(t, lister, scopeOf("bucket", "")).Records)))
 }

@@ -23,6 +23,8 @@ import (
 )
 
 const (
+	// userAgent must have the word gzip for the service to compress its replies.
+	userAgent    = "inventory (gzip)"
 	pageSize     = 1000
 	maxKeyLength = 1024
 	// maxReplySize is above 1,000 objects with the most metadata and ACL entries that the service allows.
@@ -43,6 +45,8 @@ func (l *Lister) pagesOf(scope *object.Scope) pages { return pages{l, scope, l.b
 func (pages) CanCutAt(key string) bool {
 	return len(key) <= maxKeyLength && !strings.ContainsFunc(key, unicode.IsControl)
 }
+
+func (p pages) RepeatsKeys() bool { return p.options.Versions }
 
 func (p pages) url(request keyrange.Request) string {
 	query := url.Values{"maxResults": {strconv.Itoa(pageSize)}, "prettyPrint": {"false"}, "projection": {"noAcl"}}
@@ -70,11 +74,12 @@ func (p pages) ListPage(ctx context.Context, request keyrange.Request, use func(
 	if err != nil {
 		return err
 	}
+	get.Header.Set("User-Agent", userAgent)
 	reply, err := p.client.http.Do(get)
 	if err != nil {
 		return connectionError(err)
 	}
-	defer reply.Body.Close()
+	defer func() { _ = reply.Body.Close() }()
 
 	// Until there is room, the reply waits in the network's buffers.
 	body := p.bodies.Take()
@@ -96,7 +101,7 @@ func (p pages) ListPage(ctx context.Context, request keyrange.Request, use func(
 
 	decoder := p.decoders.Take()
 	defer p.decoders.Return(decoder)
-	page, err := decoder.Value.decode(body.Value, p.scope)
+	page, err := decoder.Value.decode(body.Value, p.scope, p.client.endpoint == serviceEndpoint)
 	if err == nil {
 		use(page)
 	}

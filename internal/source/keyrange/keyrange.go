@@ -42,6 +42,8 @@ type Store interface {
 	ListPage(ctx context.Context, request Request, use func(Page)) error
 	// CanCutAt reports whether the store takes a made-up key as a bound.
 	CanCutAt(key string) bool
+	// RepeatsKeys reports whether a key may come once for each of its versions.
+	RepeatsKeys() bool
 }
 
 // TransientError is a failure of a request that may succeed if it is made again.

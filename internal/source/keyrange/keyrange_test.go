@@ -28,8 +28,9 @@ import (
 type memoryStore struct {
 	keys []string
 	// likeS3 has an exclusive start and no end.
-	likeS3  bool
-	latency time.Duration
+	likeS3   bool
+	versions bool
+	latency  time.Duration
 	// behave gives each request its page size, or its error.
 	behave func(request Request, inFlight int) (int, error)
 
@@ -40,6 +41,8 @@ type memoryStore struct {
 func (*memoryStore) CanCutAt(key string) bool {
 	return utf8.ValidString(key) && !strings.ContainsFunc(key, unicode.IsControl)
 }
+
+func (m *memoryStore) RepeatsKeys() bool { return m.versions }
 
 func (m *memoryStore) ListPage(_ context.Context, request Request, use func(Page)) (err error) {
 	m.mu.Lock()
@@ -119,7 +122,7 @@ func TestEachKeyComesExactlyOnceWhateverTheKeysPagesAndFaults(t *testing.T) {
 			store.keys = append(store.keys, key(1+random.IntN(5)))
 		}
 		slices.Sort(store.keys)
-		if !rapid.Bool().Draw(t, "versions") {
+		if store.versions = rapid.Bool().Draw(t, "versions"); !store.versions {
 			store.keys = slices.Compact(store.keys)
 		}
 		maxPage, faulty, lasting := rapid.IntRange(1, 60).Draw(t, "page"), rapid.Bool().Draw(t, "faults"), rapid.Bool().Draw(t, "lasting")
@@ -152,6 +155,7 @@ func TestEachKeyComesExactlyOnceWhateverTheKeysPagesAndFaults(t *testing.T) {
 				surplus[name]--
 			}
 		}
+		require.True(t, store.versions || !slices.ContainsFunc(names, inGap), "a gap takes in a key that was listed")
 		for name, count := range surplus {
 			require.True(t, count == 0 || count < 0 && inGap(name), "%q came %+d times too often", name, count)
 		}
@@ -235,6 +239,7 @@ func TestThrottlingLowersTheRequestsInFlight(t *testing.T) {
 type storeFunc func(Request) Page
 
 func (storeFunc) CanCutAt(string) bool { return true }
+func (storeFunc) RepeatsKeys() bool    { return false }
 
 func (f storeFunc) ListPage(_ context.Context, request Request, use func(Page)) error {
 	use(f(request))

@@ -3,6 +3,7 @@ package keyrange
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"inventory/internal/object"
@@ -23,6 +24,14 @@ type listing struct {
 
 	plannerMu sync.Mutex
 	planner   planner
+	// failures are reported at the end, when it is known whether anything else worked.
+	failures []failure
+	replies  int
+}
+
+type failure struct {
+	object.Range
+	err error
 }
 
 // List keeps the contract of source.Lister for a store. A range whose requests keep failing becomes a gap.
@@ -44,7 +53,7 @@ func (p *Pool) List(ctx context.Context, store Store, scope *object.Scope, hints
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return emit(&object.Batch{Scope: scope, Marks: scope.Ranges()})
+	return emit(&object.Batch{Scope: scope, Gaps: l.gaps(), Marks: scope.Ranges()})
 }
 
 func (l *listing) start(ctx context.Context, spans []*span) {
@@ -62,7 +71,7 @@ func (l *listing) list(ctx context.Context, s *span) {
 		})
 		if err != nil && ctx.Err() == nil {
 			l.fail(s, err)
-			done = true
+			return
 		}
 	}
 	if ctx.Err() == nil {
@@ -74,18 +83,31 @@ func (l *listing) plan(s *span, records []object.Record, last bool) []*span {
 	workers := l.workers()
 	l.plannerMu.Lock()
 	defer l.plannerMu.Unlock()
+	l.replies++
 	return l.planner.step(s, records, last, workers)
 }
 
 func (l *listing) fail(s *span, err error) {
 	l.plannerMu.Lock()
+	defer l.plannerMu.Unlock()
 	l.planner.abandon(s)
-	l.plannerMu.Unlock()
-	name := l.scope.Root
-	if s.Range != l.scope.Bounds {
-		name, err = s.Low, fmt.Errorf("list %s: %w", s.Range, err)
+	unread := s.Range
+	if s.begun && !l.store.RepeatsKeys() {
+		unread.Low += "\x00" // the next string, since Low itself has been listed
 	}
-	l.deliver(&object.Batch{Scope: l.scope, Gaps: []object.Gap{object.ErrorGap(name, err, s.Range)}})
+	l.failures = append(l.failures, failure{unread, err})
+}
+
+// gaps returns one for each failure, or one for the whole scope if no request succeeded.
+func (l *listing) gaps() (gaps []object.Gap) {
+	for _, f := range l.failures {
+		if l.replies == 0 {
+			return []object.Gap{object.ErrorGap(l.scope.Root, f.err, l.scope.Bounds)}
+		}
+		named := object.Range{Low: strings.TrimSuffix(f.Low, "\x00"), High: f.High}
+		gaps = append(gaps, object.ErrorGap(named.Low, fmt.Errorf("list %s: %w", named, f.err), f.Range))
+	}
+	return gaps
 }
 
 func (l *listing) deliver(batch *object.Batch) {

@@ -27,6 +27,8 @@ const (
 type span struct {
 	// Low moves up as keys are listed, and High down as the span is cut.
 	object.Range
+	// begun is set once Low is a key that has been listed.
+	begun bool
 	token string
 	// request holds the bounds that the token belongs to.
 	request object.Range
@@ -86,6 +88,7 @@ func (p *planner) advance(s *span, records []object.Record) {
 	p.model.learnPage(len(records), func(i int) string { return records[i].Name })
 	p.model.learnHole(s.Low, records[0].Name)
 	count := float64(len(records))
+	s.begun = true
 	s.Low, s.sinceCut, p.listed = strings.Clone(records[len(records)-1].Name), s.sinceCut+count, p.listed+count
 	p.estimate(s, s.left-count)
 }

@@ -81,8 +81,9 @@ func (p *Pool) Survey(ctx context.Context, store Store, scope *object.Scope, bud
 	return evenSample(points), nil
 }
 
+// appendPage keeps every key at first, so that a small bucket can be cut anywhere.
 func appendPage(points []point, records []object.Record) []point {
-	for stretch := range slices.Chunk(records, len(records)/pointsPerStretch+1) {
+	for stretch := range slices.Chunk(records, min(len(records)/pointsPerStretch, len(points)/object.SampleSize)+1) {
 		points = append(points, point{strings.Clone(stretch[0].Name), float64(len(stretch))})
 	}
 	return points

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 	"unicode/utf8"
 )
@@ -48,6 +49,15 @@ func New() *Server {
 	routes.HandleFunc("GET /storage/v1/b/{bucket}", s.getBucket)
 	routes.HandleFunc("GET /storage/v1/b/{bucket}/o", s.listObjects)
 	s.Server = httptest.NewServer(routes)
+	return s
+}
+
+// Start starts a server that the test's clients will use.
+func Start(t *testing.T) *Server {
+	t.Helper()
+	s := New()
+	t.Cleanup(s.Close)
+	t.Setenv("STORAGE_EMULATOR_HOST", strings.TrimPrefix(s.URL, "http://"))
 	return s
 }
 

@@ -1,0 +1,32 @@
+package warehouse
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"inventory/internal/object"
+	"inventory/schema"
+)
+
+// ordinalColumn numbers the staged rows, so that the later of two can be told.
+const ordinalColumn = "ordinal"
+
+// stagedFields adds to the listed columns those that publishing needs.
+func stagedFields(listed []object.Field) []object.Field {
+	var ordinal atomic.Int64
+	computed := func(name string, read func(*object.Record) int64) object.Field {
+		return object.Field{
+			Column: schema.Column{Name: name, Type: schema.Integer}, Required: true,
+			Number: func(r *object.Record) (int64, bool) { return read(r), true },
+		}
+	}
+	fields := slices.Concat(listed, object.NamePartFields, []object.Field{
+		computed(ordinalColumn, func(*object.Record) int64 { return ordinal.Add(1) }),
+		computed("keyHigh", func(r *object.Record) int64 { return r.Key().High }),
+		computed("keyLow", func(r *object.Record) int64 { return r.Key().Low }),
+	})
+	if object.HasField(listed, "size") {
+		fields = append(fields, computed("fingerprint", (*object.Record).Fingerprint))
+	}
+	return fields
+}
