@@ -12,13 +12,15 @@ const findFormat = `%p\t%y\t%s\t%b\t%i\t%D\t%n\t%m\t%U\t%G\t%l\t%A@\t%T@\t%C@\n`
 func find(path string) contender { return command("find", path, "-printf", findFormat) }
 
 func (b *bench) cat() {
-	header("cat", "Tree", "`cat`", "Memory", "`find -printf`", "`rclone lsjson -R`", "`ncdu -e -o`", "System calls alone", "`cat` over those")
+	header("cat", "Tree", "`cat`", "Memory", "`find -printf`", "With owners' names", "`rclone lsjson -R`", "`ncdu -e -o`", "System calls alone", "`cat` over those")
 	for _, t := range b.trees {
+		named := command("find", t.path, "-printf", `%u\t%g\t`+findFormat)
+		named.slow = true
 		m := b.race(
 			command(b.inventory, "cat", t.path), find(t.path),
 			command("rclone", "lsjson", "-R", t.path),
-			command("ncdu", "-0", "-e", "-o", "-", t.path), command(b.floor, "calls", t.path))
-		row(t.name, m[0].String(), m[0].megabytes(), m[1].over(m[0]), m[2].over(m[0]), m[3].over(m[0]), m[4].String(), m[0].ratio(m[4]))
+			command("ncdu", "-0", "-e", "-o", "-", t.path), command(b.floor, "calls", t.path), named)
+		row(t.name, m[0].String(), m[0].megabytes(), m[1].over(m[0]), m[5].over(m[0]), m[2].over(m[0]), m[3].over(m[0]), m[4].String(), m[0].ratio(m[4]))
 	}
 }
 
