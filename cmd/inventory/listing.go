@@ -87,7 +87,7 @@ func (a *app) job(ctx context.Context, names []string, options *listingOptions) 
 func (a *app) list(ctx context.Context, job *load.Job, destination sink.Sink, redraw bool) (*load.Summary, error) {
 	// A listing keeps so little that the collector would run every few milliseconds.
 	// This raises its threshold; the pages are never touched, so they take no memory.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
+	defer runtime.KeepAlive(make([]byte, 6<<20))
 	stop := a.console.Follow(job.Progress, redraw)
 	defer stop()
 	summary, err := job.Run(ctx, destination)

@@ -18,7 +18,7 @@ import (
 const (
 	// Memory is about maxLanes times rowGroupBytes.
 	maxLanes      = 8
-	rowGroupBytes = 8 << 20
+	rowGroupBytes = 4 << 20
 	pageBytes     = 64 << 10
 )
 
