@@ -273,10 +273,10 @@ func TestASurveyOfAFractionGivesEvenShards(t *testing.T) {
 			assert.True(t, i == 0 || part.Low == parts[i-1].High)
 		}
 		t.Log(layout.Name, hints.Objects, sizes)
-		limit := size / shards * 5 / 4
-		if layout.Name == "users of uneven size" { // a sample cannot see a huge folder that it does not hit
-			limit = size / shards * 2
+		assert.Greater(t, slices.Min(sizes), size/shards/3, layout.Name)
+		// Evenness is not promised where a few huge folders hide among small ones: a sample may miss them.
+		if layout.Name != "users of uneven size" {
+			assert.Less(t, slices.Max(sizes), size/shards*5/4, layout.Name)
 		}
-		assert.Less(t, slices.Max(sizes), limit, layout.Name)
 	}
 }
