@@ -7,7 +7,7 @@ import (
 )
 
 // A line of a listing has some 150 digits, and with strconv and time they cost
-// a fifth of what its system calls do. These make eight digits at a time.
+// about as much as the rest of its encoding. These make eight digits at a time.
 
 const (
 	eightDigits  = 100_000_000
