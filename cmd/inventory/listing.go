@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -121,8 +120,6 @@ func (a *app) reportGaps(summary *load.Summary, nextStep string) error {
 }
 
 // counted returns "1 object" or "1,234 objects".
-func counted(count int64, noun string) string {
-	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
-}
+func counted(count int64, noun string) string { return english.Plural(int(count), noun, "") }
 
 func since(start time.Time) time.Duration { return time.Since(start).Round(10 * time.Millisecond) }

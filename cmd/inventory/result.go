@@ -26,18 +26,13 @@ func (o *resultOptions) register(command *cobra.Command, ownFormats ...string) {
 	offer(command, "format", formats...)
 }
 
-var formatOfExtension = map[string]tabular.Format{
-	".csv": tabular.CSV, ".parquet": tabular.Parquet,
-	".ldjson": tabular.NDJSON, ".ndjson": tabular.NDJSON, ".jsonl": tabular.NDJSON, ".json": tabular.NDJSON,
-}
-
 // printer returns the function that writes a result. It checks the flags first, so that a slow query does not run in vain.
 func (a *app) printer(ctx context.Context, options resultOptions) (func(tabular.Result) error, error) {
 	extension := strings.ToLower(filepath.Ext(options.output))
 	if extension == ".gz" || extension == ".zst" {
 		return nil, open.Usagef("results are not compressed: pipe them to gzip or zstd, or write a .parquet file")
 	}
-	format, err := tabular.ParseFormat(cmp.Or(options.format, string(formatOfExtension[extension]), string(tabular.Table)))
+	format, err := tabular.ParseFormat(cmp.Or(options.format, string(tabular.FormatOfExtension(extension)), string(tabular.Table)))
 	if err != nil {
 		return nil, open.UsageError{Err: err}
 	}

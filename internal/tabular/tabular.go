@@ -54,6 +54,19 @@ func ParseFormat(name string) (Format, error) {
 	return Format(strings.ToLower(name)), nil
 }
 
+// FormatOfExtension returns the format that a lower-case file extension stands for, or "".
+func FormatOfExtension(extension string) Format {
+	switch extension {
+	case ".csv":
+		return CSV
+	case ".parquet":
+		return Parquet
+	case ".ldjson", ".ndjson", ".jsonl", ".json":
+		return NDJSON
+	}
+	return ""
+}
+
 // Options say how to write a result.
 type Options struct {
 	Format Format

@@ -17,12 +17,12 @@ import (
 
 // Create implements warehouse.Engine. The file appears whole, and private to its owner.
 func (e *Engine) Create(ctx context.Context) error {
-	if _, err := os.Stat(e.workPath("")); err == nil {
+	err := e.claim(ctx)
+	if err == nil {
 		// Closing a descriptor of the file drops this process's DuckDB lock, but others honour ours.
-		if err := e.checkFile(); !errors.Is(err, warehouse.ErrMissing) {
-			return err
-		}
-	} else if err := e.claim(ctx); !errors.Is(err, warehouse.ErrMissing) {
+		err = e.checkFile()
+	}
+	if !errors.Is(err, warehouse.ErrMissing) {
 		return err
 	}
 	if err := e.create(ctx); err != nil {

@@ -15,6 +15,7 @@ import (
 	"inventory/internal/atomicfile"
 	"inventory/internal/object"
 	"inventory/internal/sink"
+	"inventory/internal/tabular"
 )
 
 // Format is a way to write a listing. The zero value is plain NDJSON.
@@ -43,7 +44,7 @@ func FormatOf(path string) (Format, error) {
 	if format != NDJSON {
 		extension = filepath.Ext(strings.TrimSuffix(name, extension))
 	}
-	if !slices.Contains([]string{"", ".ldjson", ".ndjson", ".jsonl", ".json"}, extension) {
+	if extension != "" && tabular.FormatOfExtension(extension) != tabular.NDJSON {
 		return 0, fmt.Errorf("cannot tell a format from the name %q: end it in .ldjson, .ldjson.gz, .ldjson.zst or .parquet", path)
 	}
 	return format, nil

@@ -38,7 +38,7 @@ func (w *Warehouse) Forget(ctx context.Context, places []Place, onlyUnseen bool)
 			}
 			for _, p := range parts[i] {
 				if p.scan.kept > 0 {
-					results[i].Rows += forgetUnseen(p.runner(run))
+					results[i].Rows += forgetUnseen(p.unseenRunner(run))
 				}
 			}
 		}

@@ -113,7 +113,7 @@ func (l *Load) Hints(scope *object.Scope) object.Hints { return l.byScope[scope]
 // Write implements sink.Sink. The batch's scope must be one of the request's.
 func (l *Load) Write(batch *object.Batch) error {
 	listing := l.byScope[batch.Scope]
-	finished := (batch.Scope.IsBucket() || len(batch.Gaps)+len(batch.Marks)+len(batch.Mounts) > 0) && listing.note(batch)
+	finished := listing.note(batch)
 	// Publishing checks this again. Checking now spares the user a long listing.
 	for _, mount := range batch.Mounts {
 		if mount.Name == batch.Scope.Root && !l.request.AllowVanished {

@@ -65,19 +65,26 @@ type part struct {
 	scan  scan
 }
 
-// runner returns a runner for the statements about the scan's gaps within the part.
+// runner returns a runner for the statements about the part and its scan.
 func (p part) runner(run runner) runner {
+	return run.inScope(p.scope).with(schema.Params{
+		"scanId": p.scan.id, "isWholeScan": *p.scope == *p.scan.scope, "urlPrefix": int64(len([]rune(p.scope.URL("")))),
+	})
+}
+
+// unseenRunner returns a runner for the statements about the rows in the scan's gaps.
+func (p part) unseenRunner(run runner) runner {
 	outer := p.scan.scope
 	inner := object.Below(outer.Root)
 	if outer.IsBucket() {
 		inner = object.Range{Low: outer.Root + "\x01", High: outer.Bounds.High}
 	}
-	gaps := run.with(schema.Params{"scanId": p.scan.id}).row("extent of gaps")
-	return run.inScope(p.scope).with(schema.Params{
+	run = p.runner(run)
+	gaps := run.row("extent of gaps")
+	return run.with(schema.Params{
 		"attributes": false, "versions": false, "acls": false,
 		"firstGap": gaps.at(0).Text, "lastGapEnd": gaps.at(1).Text,
-		"scanId": p.scan.id, "started": p.scan.started, "innerLow": inner.Low, "innerHigh": inner.High,
-		"isWholeScan": *p.scope == *outer, "urlPrefix": int64(len([]rune(p.scope.URL("")))),
+		"started": p.scan.started, "innerLow": inner.Low, "innerHigh": inner.High,
 	})
 }
 

@@ -48,7 +48,7 @@ func (w *Warehouse) Status(ctx context.Context, places []Place) ([]Status, error
 		}
 		clock := run.row("clock").time(0)
 		for _, p := range parts {
-			statuses = append(statuses, p.status(p.runner(run), clock))
+			statuses = append(statuses, p.status(run, clock))
 		}
 		return nil
 	})
@@ -56,13 +56,14 @@ func (w *Warehouse) Status(ctx context.Context, places []Place) ([]Status, error
 }
 
 func (p part) status(run runner, clock time.Time) Status {
+	run = p.runner(run)
 	totals := run.row("live totals")
 	status := Status{
 		Scope: p.scope, Objects: totals.at(0).Int, Bytes: totals.at(1),
 		Loaded: p.scan.started, Age: max(clock.Sub(p.scan.started), 0), Options: p.scan.options, Skipped: p.scan.skipped,
 	}
 	if p.scan.kept > 0 {
-		status.Unseen = run.row("count unseen").at(0).Int
+		status.Unseen = p.unseenRunner(run).row("count unseen").at(0).Int
 	}
 	for _, row := range run.rows("first errors") {
 		status.FirstErrors = append(status.FirstErrors, ScanError{URL: row[0].Text, Message: row[1].Text})

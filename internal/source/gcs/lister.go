@@ -92,8 +92,6 @@ func (l *Lister) Options() string {
 
 // List implements source.Lister. A bucket that is missing or forbidden is one gap.
 func (l *Lister) List(ctx context.Context, scope *object.Scope, hints object.Hints, emit source.Emit) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	return l.pool.List(ctx, l.pagesOf(scope), scope, hints, emit)
 }
 
